@@ -7,6 +7,9 @@ import (
 	"gonum.org/v1/plot"
 )
 
+// axisCharacters is about how many characters fit along an axis.
+const axisCharacters = 44
+
 // axis is a range and its ticks. Logarithmic and probit axes are linear ones on
 // transformed values, so that a rate of zero can be drawn on the edge.
 type axis struct {
@@ -16,8 +19,8 @@ type axis struct {
 }
 
 func (a axis) apply(to *plot.Axis) {
-	to.Min, to.Max, to.Padding = a.low, a.high, 0
-	to.Width, to.Tick.Width, to.Tick.Length = 0, 0, 4
+	to.Min, to.Max, to.Padding = a.low, a.high, 6
+	to.Width, to.Tick.Width = 0, 0
 	to.Label.Text, to.Label.Padding = a.label, 6
 	to.Label.TextStyle.Font, to.Label.TextStyle.Color = sans(textSize), ink
 	to.Tick.Label.Font, to.Tick.Label.Color = sans(textSize-1), ink
@@ -48,14 +51,18 @@ func linearAxis(label string, low, high, minStep float64) axis {
 
 // rateAxis shows the rates from low to high as percentages, placed by scale. Of
 // the rates offered as ticks, it takes those that leave room for their labels.
+// The first is labelled 0, because low is where a rate of zero is drawn.
 func rateAxis(label string, low, high float64, scale func(float64) float64, rates []float64) axis {
 	a := axis{label: label, low: scale(low), high: scale(high)}
 	free := math.Inf(-1)
 	for _, rate := range rates {
-		if at := scale(rate); at >= max(a.low, free) {
+		if at := scale(rate); at >= free {
 			text := strconv.FormatFloat(math.Round(rate*1e12)/1e10, 'f', -1, 64)
+			if a.ticks == nil {
+				text = "0"
+			}
 			a.ticks = append(a.ticks, plot.Tick{Value: at, Label: text})
-			free = at + (a.high-a.low)*float64(len(text)+2)/50
+			free = at + (a.high-a.low)*float64(len(text)+2)/axisCharacters
 		}
 	}
 	return a
@@ -63,9 +70,9 @@ func rateAxis(label string, low, high float64, scale func(float64) float64, rate
 
 // viewAxis names the views, or as many of them as fit.
 func (r *Report) viewAxis(label string, views []int) axis {
-	const characters, mostTicks = 48, 12 // that fit along an axis
+	const mostTicks = 10
 	every := (len(views) + mostTicks - 1) / mostTicks
-	room := min(characters*every/len(views), 14)
+	room := min(axisCharacters*every/len(views), 14)
 	a := axis{label: label, low: -0.5, high: float64(len(views)) - 0.5}
 	for i := 0; i < len(views); i += every {
 		a.ticks = append(a.ticks, plot.Tick{Value: float64(i), Label: shorten(r.viewName(views[i]), room)})

@@ -18,8 +18,8 @@ import (
 
 // Sizes are in the units of a plot, which the page scales to fit.
 const (
-	plotWidth  = 400
-	plotHeight = 290
+	plotWidth  = 360
+	plotHeight = 270
 	textSize   = 12
 )
 

@@ -45,7 +45,7 @@ func (r *Report) cumulativeMatches() *figure {
 	}
 	x := linearAxis("Rank", 1, float64(ranks), 1)
 	x.low, x.ticks[0] = 1, plot.Tick{Value: 1, Label: "1"}
-	return accuracyFigure("Cumulative match (CMC)", "Probes whose own class is among the first so many.", x, "Identified (%)", curves)
+	return accuracyFigure("Cumulative match (CMC)", "Probes whose own class is at this rank or better.", x, "Identified (%)", curves)
 }
 
 func (r *Report) rank1ByView() *figure {
@@ -117,7 +117,7 @@ func (h heatMap) Plot(canvas draw.Canvas, p *plot.Plot) {
 	canvas.SetColor(color.White)
 	canvas.Fill(canvas.Path()) // hides the grid
 	style := p.X.Tick.Label
-	style.Font = sans(min(textSize, 130/vg.Length(len(h))))
+	style.Font = sans(min(textSize, 120/vg.Length(len(h))))
 	style.YAlign = text.YCenter
 	for gallery, row := range h {
 		for probe, cell := range row {

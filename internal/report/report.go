@@ -107,7 +107,7 @@ func (r *Report) sections() []section {
 			present(r.cumulativeMatches(), r.rank1ByView())},
 		{"Verification", "A pair is accepted as a match if its score reaches a threshold. Each curve runs over all thresholds.",
 			present(r.rocCurves(), r.detCurves())},
-		{"Scores", "The less the two kinds of pair overlap, the fewer errors a threshold makes.",
+		{"Scores", "The less that pairs of the same class and of different classes overlap, the fewer errors a threshold makes.",
 			present(scores...)},
 		{"View by view", "Rank-1 accuracy in percent, for each view as the gallery and each as the probes.",
 			present(matrices...)},

@@ -68,7 +68,7 @@ func (r *Report) rocCurves() *figure {
 	x := rateAxis("False accepts (%)", low, 1, math.Log10, append(decades(low), 0.1, 1))
 	c := newChart(x, accuracyAxis("True accepts (%)", curves))
 	c.addLines(curves, false)
-	return c.figure("ROC", "Higher is better. The left edge stands for no false accept.")
+	return c.figure("ROC", "Higher is better.")
 }
 
 // probit returns the standard normal quantile, on which normal scores give a straight DET curve.
@@ -89,7 +89,7 @@ func (r *Report) detCurves() *figure {
 	}
 	c := newChart(errorAxis("False accepts (%)", lowX), errorAxis("False rejects (%)", lowY))
 	c.addLines(curves, false)
-	return c.figure("DET", "Lower is better. The left and bottom edges stand for no error.")
+	return c.figure("DET", "Lower is better.")
 }
 
 func scoreHistograms(method Method) *figure {
@@ -112,10 +112,10 @@ func scoreHistograms(method Method) *figure {
 	c := newChart(x, linearAxis("Pairs of each kind (%)", 0, min(tallest, 100), 0))
 	c.add(different, same)
 	c.legend = []key{
-		{"■", cssColor(colors[0]), fmt.Sprintf("Same class (%d)", roc.Genuine)},
-		{"■", cssColor(colors[1]), fmt.Sprintf("Different classes (%d)", roc.Impostors)},
+		{"■", cssColor(colors[0]), fmt.Sprintf("Same (%d)", roc.Genuine)},
+		{"■", cssColor(colors[1]), fmt.Sprintf("Different (%d)", roc.Impostors)},
 	}
-	return c.figure(method.Name, fmt.Sprintf("Equal error rate %.2f%%, area under the ROC curve %.4f.", 100*roc.EER(), roc.AUC()))
+	return c.figure(method.Name, fmt.Sprintf("Equal error rate %.2f%%, AUC %.4f.", 100*roc.EER(), roc.AUC()))
 }
 
 func emptyHistogram(low, width float64, colorIndex int) *plotter.Histogram {
