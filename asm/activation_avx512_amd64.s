@@ -1,0 +1,49 @@
+//go:build !purego
+
+#include "textflag.h"
+#include "avx512.h"
+#include "loops.h"
+#include "activation.h"
+
+TEXT ·SigmoidAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ z_base+24(FP), SI
+	MOVQ bias_base+48(FP), DX
+	LOAD_CONSTANTS
+	MAP(SIGMOID)
+	RETURN
+
+TEXT ·TanhAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ z_base+24(FP), SI
+	MOVQ bias_base+48(FP), DX
+	LOAD_CONSTANTS
+	MAP(TANH)
+	RETURN
+
+TEXT ·ExpAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ x_base+24(FP), SI
+	LOAD_CONSTANTS
+	MAP(EXP)
+	RETURN
+
+TEXT ·SigmoidBackwardAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ grad_base+24(FP), SI
+	MOVQ a_base+48(FP), DX
+	MAP(SIGMOID_BACKWARD)
+	RETURN
+
+TEXT ·TanhBackwardAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ grad_base+24(FP), SI
+	MOVQ h_base+48(FP), DX
+	SPLAT($0x3f800000, UNIT)
+	MAP(TANH_BACKWARD)
+	RETURN

@@ -1,0 +1,119 @@
+//go:build !purego
+
+package asm
+
+// Tile describes C = A B, or C += A B, for one packed panel of B.
+// A and B hold 32-bit words: a float32, or for the Int16 tiles two int16.
+type Tile struct {
+	A, B, C *float32
+	// RowScale and ColScale turn the Int16 tiles' sums into float32.
+	// They are read up to a whole tile's height and width.
+	RowScale, ColScale *float32
+	// ARowBytes and AStepBytes lead to A's next row, and to a row's next word.
+	ARowBytes, AStepBytes, CRowBytes int
+	// Rows and Depth, in words, are above 0.
+	Rows, Depth int
+	// LastLanes is the number of columns in the panel's last vector.
+	LastLanes int
+	Add       bool
+}
+
+// Float32Tile1AVX2 computes t for a panel 1 vector wide.
+//
+//go:noescape
+func Float32Tile1AVX2(t *Tile)
+
+// Float32Tile2AVX2 computes t for a panel 2 vectors wide.
+//
+//go:noescape
+func Float32Tile2AVX2(t *Tile)
+
+// Int16Tile1AVX2 computes t for a panel 1 vector wide.
+//
+//go:noescape
+func Int16Tile1AVX2(t *Tile)
+
+// Int16Tile2AVX2 computes t for a panel 2 vectors wide.
+//
+//go:noescape
+func Int16Tile2AVX2(t *Tile)
+
+// Float32Tile1AVX512 computes t for a panel 1 vector wide.
+//
+//go:noescape
+func Float32Tile1AVX512(t *Tile)
+
+// Float32Tile2AVX512 computes t for a panel 2 vectors wide.
+//
+//go:noescape
+func Float32Tile2AVX512(t *Tile)
+
+// Float32Tile3AVX512 computes t for a panel 3 vectors wide.
+//
+//go:noescape
+func Float32Tile3AVX512(t *Tile)
+
+// Float32Tile4AVX512 computes t for a panel 4 vectors wide.
+//
+//go:noescape
+func Float32Tile4AVX512(t *Tile)
+
+// Float32Tile5AVX512 computes t for a panel 5 vectors wide.
+//
+//go:noescape
+func Float32Tile5AVX512(t *Tile)
+
+// Int16Tile1AVX512 computes t for a panel 1 vector wide.
+//
+//go:noescape
+func Int16Tile1AVX512(t *Tile)
+
+// Int16Tile2AVX512 computes t for a panel 2 vectors wide.
+//
+//go:noescape
+func Int16Tile2AVX512(t *Tile)
+
+// Int16Tile3AVX512 computes t for a panel 3 vectors wide.
+//
+//go:noescape
+func Int16Tile3AVX512(t *Tile)
+
+// Int16Tile4AVX512 computes t for a panel 4 vectors wide.
+//
+//go:noescape
+func Int16Tile4AVX512(t *Tile)
+
+// Int16Tile5AVX512 computes t for a panel 5 vectors wide.
+//
+//go:noescape
+func Int16Tile5AVX512(t *Tile)
+
+// PackRowAVX2 implements kernels.PackRow.
+//
+//go:noescape
+func PackRowAVX2(dst []float32, panelStride int, x []float32)
+
+// PackRowAVX512 implements kernels.PackRow.
+//
+//go:noescape
+func PackRowAVX512(dst []float32, panelStride int, x []float32)
+
+// QuantizeAVX2 implements kernels.Quantize.
+//
+//go:noescape
+func QuantizeAVX2(dst, low, high []float32, factor float32)
+
+// QuantizeAVX512 implements kernels.Quantize.
+//
+//go:noescape
+func QuantizeAVX512(dst, low, high []float32, factor float32)
+
+// QuantizeEachAVX2 implements kernels.QuantizeEach.
+//
+//go:noescape
+func QuantizeEachAVX2(dst, low, high, factor []float32)
+
+// QuantizeEachAVX512 implements kernels.QuantizeEach.
+//
+//go:noescape
+func QuantizeEachAVX512(dst, low, high, factor []float32)

@@ -1,0 +1,77 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+#include "avx2.h"
+#include "loops.h"
+#include "tile.h"
+
+// Six rows of two vectors: twelve sums, two registers of B, one of A and one
+// for the int16 product fill the register file.
+#define PANEL_BYTES 64
+#define B0 Y12
+#define B1 Y13
+#define ROW1(EACH, LAST, s0, s1, s2, s3, s4) LAST(s0, B0, 0)
+#define ROW2(EACH, LAST, s0, s1, s2, s3, s4) EACH(s0, B0, 0); LAST(s1, B1, 32)
+
+#define EACH_ROW(BEGIN, ROW, EACH, LAST) \
+	BEGIN(R8); ROW(EACH, LAST, Y0, Y1, _, _, _); \
+	BEGIN(R9); ROW(EACH, LAST, Y2, Y3, _, _, _); \
+	BEGIN(R10); ROW(EACH, LAST, Y4, Y5, _, _, _); \
+	BEGIN(R11); ROW(EACH, LAST, Y6, Y7, _, _, _); \
+	BEGIN(R12); ROW(EACH, LAST, Y8, Y9, _, _, _); \
+	BEGIN(R13); ROW(EACH, LAST, Y10, Y11, _, _, _)
+
+#define LAST_ROW R13
+#define POINT_AT_ROWS \
+	POINT_AT_ROW(1, R8, R9); \
+	POINT_AT_ROW(2, R9, R10); \
+	POINT_AT_ROW(3, R10, R11); \
+	POINT_AT_ROW(4, R11, R12); \
+	POINT_AT_ROW(5, R12, R13)
+
+#define INT_STEP(sum, b, offset) VPMADDWD b, A_WORD, Y15; VPADDD Y15, sum, sum
+
+TEXT ·Float32Tile1AVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), ARGS
+	FLOAT_TILE(ROW1)
+
+TEXT ·Float32Tile2AVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), ARGS
+	FLOAT_TILE(ROW2)
+
+TEXT ·Int16Tile1AVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), ARGS
+	INT_TILE(ROW1)
+
+TEXT ·Int16Tile2AVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), ARGS
+	INT_TILE(ROW2)
+
+TEXT ·PackRowAVX2(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), DI
+	MOVQ panelStride+24(FP), R8
+	MOVQ x_base+32(FP), SI
+	MOVQ x_len+40(FP), CX
+	PACK_ROW
+	RETURN
+
+TEXT ·QuantizeAVX2(SB), NOSPLIT, $0-76
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ low_base+24(FP), SI
+	MOVQ high_base+48(FP), DX
+	VBROADCASTSS factor+72(FP), FACTOR
+	SPLAT($0xffff, LOW_HALF)
+	MAP(QUANTIZE)
+	RETURN
+
+TEXT ·QuantizeEachAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ low_base+24(FP), SI
+	MOVQ high_base+48(FP), DX
+	MOVQ factor_base+72(FP), R8
+	SPLAT($0xffff, LOW_HALF)
+	MAP(QUANTIZE_EACH)
+	RETURN

@@ -1,0 +1,160 @@
+package blas
+
+import (
+	"unsafe"
+
+	"github.com/crossview-ml/crossview/kernels"
+)
+
+// Precision is the number format of a prepared operand.
+type Precision int
+
+const (
+	// Float32 is exact.
+	Float32 Precision = iota
+	// Int16 rounds each row of the left operand and each column of the right one
+	// to integers, scaled by its length so that no sum overflows. At a depth of
+	// 400, an element of the product is off by about 1e-5 of the product of those
+	// lengths. A tier without fast int16 arithmetic uses Float32 instead.
+	Int16
+)
+
+func (p Precision) quantized() bool { return p == Int16 && kernels.HasInt16() }
+
+// operand is a matrix, or its transpose.
+type operand struct {
+	Matrix
+	transposed bool
+}
+
+func (o operand) shape() (rows, cols int) {
+	if o.transposed {
+		return o.Cols, o.Rows
+	}
+	return o.Rows, o.Cols
+}
+
+func (o operand) part(top, bottom, left, right int) operand {
+	if o.transposed {
+		return operand{o.window(left, right, top, bottom), true}
+	}
+	return operand{o.window(top, bottom, left, right), false}
+}
+
+// Left is the left operand of Product. Its zero value is ready for Set, which
+// reuses its memory. Many goroutines may multiply by one Left.
+type Left struct {
+	words     operand // float32 values, or pairs of int16
+	depth     int     // in values
+	quantized bool
+	quantizer
+	store []float32
+}
+
+// Set makes l stand for a. With Float32 it refers to a, and copies nothing.
+func (l *Left) Set(a Matrix, p Precision) {
+	l.words, l.depth, l.quantized = operand{a, false}, a.Cols, p.quantized()
+	if l.quantized {
+		l.words.Matrix = aligned(&l.store, a.Rows, pairs(a.Cols), pairs(a.Cols))
+		l.quantizeRows(l.words.Matrix, a, l.resetScales(a.Rows))
+	}
+}
+
+// SetTransposed is Set for the transpose of a.
+func (l *Left) SetTransposed(a Matrix, p Precision) {
+	l.words, l.depth, l.quantized = operand{a, true}, a.Rows, p.quantized()
+	if l.quantized {
+		l.words.Matrix = aligned(&l.store, pairs(a.Rows), a.Cols, padded(a.Cols))
+		l.measureColumns(a)
+		for k := range l.words.Rows {
+			l.quantizeColumns(l.words.Row(k), a, k)
+		}
+	}
+}
+
+// Right is the right operand of Product: a copy of a matrix, laid out for the
+// tiles. Its zero value is ready for Set, which reuses its memory. Many
+// goroutines may multiply by one Right.
+type Right struct {
+	// panels has a row for each panel. Without assembly it is the matrix itself.
+	panels      Matrix
+	depth, cols int
+	quantized   bool
+	quantizer
+	store, scratch []float32
+}
+
+func (r *Right) reshape(depth, cols int, p Precision) {
+	r.depth, r.cols, r.quantized = depth, cols, p.quantized()
+	if kernels.Active() == kernels.Off {
+		r.panels = aligned(&r.store, depth, cols, cols)
+		return
+	}
+	if r.quantized {
+		depth = pairs(depth)
+	}
+	width := kernels.PanelWidth()
+	r.panels = aligned(&r.store, ceilDiv(cols, width), depth*width, depth*width)
+}
+
+// Set makes r a copy of b.
+func (r *Right) Set(b Matrix, p Precision) {
+	r.reshape(b.Rows, b.Cols, p)
+	width := kernels.PanelWidth()
+	switch {
+	case b.Cols == 0:
+	case kernels.Active() == kernels.Off:
+		r.panels.Copy(b)
+	case r.quantized:
+		r.measureColumns(b)
+		words := aligned(&r.scratch, 1, b.Cols, b.Cols).Data
+		for k := range pairs(b.Rows) {
+			r.quantizeColumns(words, b, k)
+			kernels.PackRow(r.panels.Data[k*width:], r.panels.Stride, words)
+		}
+	default:
+		for k := range b.Rows {
+			kernels.PackRow(r.panels.Data[k*width:], r.panels.Stride, b.Row(k))
+		}
+	}
+}
+
+// SetTransposed makes r a copy of the transpose of b.
+func (r *Right) SetTransposed(b Matrix, p Precision) {
+	r.reshape(b.Cols, b.Rows, p)
+	if kernels.Active() == kernels.Off {
+		r.panels.CopyTransposed(b)
+		return
+	}
+	if r.quantized {
+		r.resetScales(b.Rows)
+	}
+	width := kernels.PanelWidth()
+	for panel := range r.panels.Rows {
+		words := b.RowRange(panel*width, min(b.Rows, (panel+1)*width))
+		if r.quantized {
+			values := words
+			words = aligned(&r.scratch, values.Rows, pairs(b.Cols), pairs(b.Cols))
+			r.quantizeRows(words, values, r.scales[panel*width:])
+		}
+		Wrap(words.Cols, width, r.panels.Row(panel)).ColRange(0, words.Rows).CopyTransposed(words)
+	}
+}
+
+// lineWords is the number of float32 values in a cache line.
+const lineWords = 16
+
+// padded returns a stride of an odd number of cache lines, which spreads a
+// column over all of the cache's sets.
+func padded(cols int) int { return ceilDiv(cols, lineWords)*lineWords | lineWords }
+
+// aligned returns a matrix in *store that starts on a cache line, and grows the
+// store if it must. The elements are left as they were.
+func aligned(store *[]float32, rows, cols, stride int) Matrix {
+	size := rows * stride
+	if len(*store) < size+lineWords {
+		*store = make([]float32, size+lineWords)
+	}
+	skip := int(-uintptr(unsafe.Pointer(&(*store)[0])) / 4 % lineWords)
+	return Matrix{Rows: rows, Cols: cols, Stride: stride, Data: (*store)[skip : skip+size]}
+}
