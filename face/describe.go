@@ -12,6 +12,7 @@ import (
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/dataset"
+	"github.com/crossview-ml/crossview/internal/memory"
 	"github.com/crossview-ml/crossview/internal/pool"
 )
 
@@ -110,6 +111,14 @@ func (e *Extractor) describeRange(ctx context.Context, images source, start, end
 	rows := end - start
 	if options.Training && e.settings.Mirror {
 		rows *= 2
+	}
+	columns := e.Width()
+	if options.Grey {
+		columns += e.settings.Width * e.settings.Height
+	}
+	what := fmt.Sprintf("describing %d images with %d values each", rows, columns)
+	if err := memory.Check(4*int64(rows)*int64(columns), what); err != nil {
+		return nil, fmt.Errorf("%w; use a smaller image size or fewer descriptors", err)
 	}
 	b := &batch{images: images, start: start, x: blas.New(rows, e.Width()), outcomes: make([]outcome, end-start)}
 	if options.Grey {

@@ -53,11 +53,12 @@ func newPatches(landmarks int) block {
 func newHLBP(width, height, landmarks int) block {
 	g := newGrid(hlbpSide, hlbpSide, hlbpCells, hlbpCellSide, lbpBins)
 	return block{length: len(hlbpScales) * landmarks * g.length(), describe: func(dst []float32, c *crops) error {
+		step := lbpStep(c.grey)
 		for _, scale := range hlbpScales {
 			f := wholeImage(c.grey.Rect, int(math.Ceil(scale*float64(width))), int(math.Ceil(scale*float64(height))))
 			scaled := f.grey(c.grey)
 			for _, p := range f.place(c.landmarks) {
-				lbpHistograms(dst[:g.length()], around(scaled, p, hlbpSide), ring{1, 1}, &g)
+				lbpHistograms(dst[:g.length()], around(scaled, p, hlbpSide), ring{1, 1}, step, &g)
 				dst = dst[g.length():]
 			}
 		}

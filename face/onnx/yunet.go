@@ -14,11 +14,9 @@ import (
 )
 
 const (
-	minScore = 0.6
-	// maxOverlap is the intersection over union above which two boxes are one face.
-	maxOverlap = 0.3
-	// sharpFace is the side, in the network's input, from which key points are precise.
-	sharpFace = 64
+	// A face of clearFace pixels in the network's input ends the search. Below
+	// sharpFace its key points are rough, and a close-up finds them again.
+	clearFace, sharpFace, closeUpSide = 32, 96, 176
 	// margin surrounds the image, as a share of its longer side, since the
 	// network misses a face that fills its input.
 	margin = 0.25
@@ -27,23 +25,14 @@ const (
 )
 
 // searchSides are the lengths to which the image's longer side is scaled, in turn,
-// until a face shows sharply. YuNet finds faces of about 10 to 300 pixels, and the
+// until a face shows clearly. YuNet finds faces of about 10 to 300 pixels, and the
 // wanted one is large, so most images need only the cheap first looks.
 var searchSides = []int{128, 320, 640, 1280}
 
-var (
-	strides       = []int{8, 16, coarsestStride}
-	detectorInput = &face.CNN{Order: "bgr", Mean: []float32{0}, Scale: []float32{1}}
-)
+var detectorInput = &face.CNN{Order: "bgr", Mean: []float32{0}, Scale: []float32{1}}
 
 // yunet is the detector of Wu, Peng and Yu, "YuNet: A Tiny Millisecond-level Face Detector".
 type yunet struct{ *imageNetwork }
-
-// detection is a face, in coordinates where pixels start at whole numbers.
-type detection struct {
-	score, x, y, width, height float64 // x and y are the box's centre
-	points                     [10]float64
-}
 
 // LoadDetector implements [face.Runtime].
 func (faceRuntime) LoadDetector(file []byte) (face.Detector, error) {
@@ -61,29 +50,88 @@ func (faceRuntime) LoadDetector(file []byte) (face.Detector, error) {
 // Detect implements [face.Detector].
 func (d yunet) Detect(img image.Image) ([][]float32, error) {
 	bounds := img.Bounds()
-	var found [][]float32
+	var best sighting
 	for _, side := range searchSides {
-		canvas, place := d.layOut(bounds.Size(), side)
-		draw.BiLinear.Scale(canvas, place, img, bounds, draw.Src, nil)
-		outputs, err := d.Run(d.input(canvas, detectorInput))
+		seen, err := d.look(img, bounds, side)
 		if err != nil {
 			return nil, err
 		}
-		faces, err := decode(outputs, canvas.Rect.Size())
-		if err != nil {
-			return nil, err
+		if len(seen.faces) > 0 {
+			best = seen
 		}
-		if faces = rank(distinct(faces), place); len(faces) > 0 {
-			found = keyPoints(faces, place, bounds)
-			if max(faces[0].width, faces[0].height) >= sharpFace {
-				break
-			}
-		}
-		if max(place.Dx(), place.Dy()) < side || side >= max(bounds.Dx(), bounds.Dy()) {
-			break // a closer look would show no more
+		if best.faceSide() >= clearFace || seen.scale >= 1 || max(seen.place.Dx(), seen.place.Dy()) < side {
+			break // found, or a closer look would show no more
 		}
 	}
-	return found, nil
+	points := best.keyPoints()
+	if len(points) > 0 && best.scale < 1 && best.faceSide() < sharpFace {
+		closer, err := d.look(img, best.surroundings(), closeUpSide)
+		if err != nil {
+			return nil, err
+		}
+		if len(closer.faces) > 0 {
+			points[0] = closer.keyPoints()[0]
+		}
+	}
+	return points, nil
+}
+
+// sighting is the result of one run of the network.
+type sighting struct {
+	faces  []detection     // the most prominent first
+	region image.Rectangle // of the image
+	place  image.Rectangle // of that region in the network's input
+	scale  float64         // from region to place
+}
+
+// look runs the network on a region of an image, with its longer side scaled to side.
+func (d yunet) look(img image.Image, region image.Rectangle, side int) (sighting, error) {
+	if region.Empty() {
+		return sighting{}, nil
+	}
+	canvas, place := d.layOut(region.Size(), side)
+	draw.BiLinear.Scale(canvas, place, img, region, draw.Src, nil)
+	outputs, err := d.Run(d.input(canvas, detectorInput))
+	if err != nil {
+		return sighting{}, err
+	}
+	faces, err := decode(outputs, canvas.Rect.Size())
+	scale := float64(max(place.Dx(), place.Dy())) / float64(max(region.Dx(), region.Dy()))
+	return sighting{faces: rank(distinct(faces), place), region: region, place: place, scale: scale}, err
+}
+
+// faceSide returns the first face's size in the network's input, or 0.
+func (s sighting) faceSide() float64 {
+	if len(s.faces) == 0 {
+		return 0
+	}
+	return max(s.faces[0].width, s.faces[0].height)
+}
+
+// inImage takes a point from the network's input back to the image.
+func (s sighting) inImage(x, y float64) (float64, float64) {
+	return (x-float64(s.place.Min.X))*float64(s.region.Dx())/float64(s.place.Dx()) + float64(s.region.Min.X),
+		(y-float64(s.place.Min.Y))*float64(s.region.Dy())/float64(s.place.Dy()) + float64(s.region.Min.Y)
+}
+
+// surroundings returns the part of the image that holds the first face's head.
+func (s sighting) surroundings() image.Rectangle {
+	x, y := s.inImage(s.faces[0].x, s.faces[0].y)
+	reach := 0.75 * s.faceSide() / s.scale
+	return image.Rect(int(x-reach), int(y-reach), int(x+reach), int(y+reach)).Intersect(s.region)
+}
+
+// keyPoints returns each face's points in the image, where whole numbers are the
+// centres of pixels.
+func (s sighting) keyPoints() [][]float32 {
+	all := make([][]float32, len(s.faces))
+	for i, face := range s.faces {
+		for p := range slices.Chunk(face.points[:], 2) {
+			x, y := s.inImage(p[0], p[1])
+			all[i] = append(all[i], float32(x-0.5), float32(y-0.5))
+		}
+	}
+	return all
 }
 
 // layOut returns a black input, and the place in it for an image whose longer
@@ -102,89 +150,4 @@ func (d yunet) layOut(size image.Point, side int) (*image.RGBA, image.Rectangle)
 	canvas := image.Pt(cmp.Or(d.width, padded(size.X)), cmp.Or(d.height, padded(size.Y)))
 	corner := canvas.Sub(size).Div(2)
 	return image.NewRGBA(image.Rectangle{Max: canvas}), image.Rectangle{Min: corner, Max: corner.Add(size)}
-}
-
-// decode returns the cells, of every stride, that score as a face.
-func decode(outputs map[string]Tensor, canvas image.Point) ([]detection, error) {
-	var faces []detection
-	for _, stride := range strides {
-		cols, step := canvas.X/stride, float64(stride)
-		cells := cols * (canvas.Y / stride)
-		var err error
-		head := func(kind string, perCell int) []float32 {
-			name := fmt.Sprintf("%s_%d", kind, stride)
-			if len(outputs[name].Data) != perCell*cells {
-				err = fmt.Errorf("the network has no output %s of %d values", name, perCell*cells)
-			}
-			return outputs[name].Data
-		}
-		class, object, boxes, points := head("cls", 1), head("obj", 1), head("bbox", 4), head("kps", 10)
-		if err != nil {
-			return nil, err
-		}
-		for cell := range cells {
-			score := math.Sqrt(float64(class[cell] * object[cell]))
-			if !(score >= minScore) {
-				continue
-			}
-			origin, box := [2]float64{float64(cell % cols), float64(cell / cols)}, boxes[4*cell:]
-			face := detection{
-				score: score,
-				x:     (origin[0] + float64(box[0])) * step, y: (origin[1] + float64(box[1])) * step,
-				width: math.Exp(float64(box[2])) * step, height: math.Exp(float64(box[3])) * step,
-			}
-			for i := range face.points {
-				face.points[i] = (origin[i%2] + float64(points[10*cell+i])) * step
-			}
-			faces = append(faces, face)
-		}
-	}
-	return faces, nil
-}
-
-// distinct keeps the best scoring of each group of overlapping detections.
-func distinct(faces []detection) []detection {
-	slices.SortStableFunc(faces, func(a, b detection) int { return cmp.Compare(b.score, a.score) })
-	var kept []detection
-	for _, face := range faces {
-		if !slices.ContainsFunc(kept, face.overlaps) {
-			kept = append(kept, face)
-		}
-	}
-	return kept
-}
-
-func (a detection) overlaps(b detection) bool {
-	common := func(centreA, sizeA, centreB, sizeB float64) float64 {
-		return max(0, min(sizeA, sizeB, (sizeA+sizeB)/2-math.Abs(centreA-centreB)))
-	}
-	both := common(a.x, a.width, b.x, b.width) * common(a.y, a.height, b.y, b.height)
-	return both > maxOverlap*(a.width*a.height+b.width*b.height-both)
-}
-
-// rank puts first the face that the picture is most likely of: the largest, with
-// its size discounted by up to half for its distance from the centre.
-func rank(faces []detection, place image.Rectangle) []detection {
-	middle := place.Min.Add(place.Max).Div(2)
-	diagonal := math.Hypot(float64(place.Dx()), float64(place.Dy()))
-	prominence := func(f detection) float64 {
-		return math.Sqrt(f.width*f.height) * (1 - math.Hypot(f.x-float64(middle.X), f.y-float64(middle.Y))/diagonal)
-	}
-	slices.SortStableFunc(faces, func(a, b detection) int { return cmp.Compare(prominence(b), prominence(a)) })
-	return faces
-}
-
-// keyPoints takes the faces' points from the image's place in the input back to
-// the image, where whole numbers are the centres of pixels.
-func keyPoints(faces []detection, place, bounds image.Rectangle) [][]float32 {
-	scaleX, scaleY := float64(bounds.Dx())/float64(place.Dx()), float64(bounds.Dy())/float64(place.Dy())
-	all := make([][]float32, len(faces))
-	for i, face := range faces {
-		for p := range slices.Chunk(face.points[:], 2) {
-			all[i] = append(all[i],
-				float32((p[0]-float64(place.Min.X))*scaleX+float64(bounds.Min.X)-0.5),
-				float32((p[1]-float64(place.Min.Y))*scaleY+float64(bounds.Min.Y)-0.5))
-		}
-	}
-	return all
 }

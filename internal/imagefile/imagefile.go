@@ -18,10 +18,9 @@ import (
 )
 
 const (
-	// MaxPixels is the size of the largest image that is decoded.
-	MaxPixels = 8192 * 8192
-	// MaxBytes is the size of the largest file that is read.
-	MaxBytes = 256 << 20
+	maxPixels = 8192 * 8192
+	maxSide   = 16384 // scaling takes memory in proportion to the height, however narrow the image
+	maxBytes  = 256 << 20
 
 	// Decoders allocate for the size in the header before they read any pixels.
 	// No picture with content packs this tightly, so a large one that claims to
@@ -60,11 +59,11 @@ func read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info.Size() > MaxBytes {
-		return nil, fmt.Errorf("the file has %d MiB; the limit for an image is %d", info.Size()>>20, MaxBytes>>20)
+	if info.Size() > maxBytes {
+		return nil, fmt.Errorf("the file has %d MiB; the limit for an image is %d", info.Size()>>20, maxBytes>>20)
 	}
 	buffer := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = buffer.ReadFrom(io.LimitReader(f, MaxBytes))
+	_, err = buffer.ReadFrom(io.LimitReader(f, maxBytes))
 	return buffer.Bytes(), err
 }
 
@@ -79,8 +78,9 @@ func Parse(data []byte) (*File, error) {
 	switch {
 	case width <= 0 || height <= 0:
 		return nil, fmt.Errorf("the image is empty (%dx%d)", width, height)
-	case width > MaxPixels/height:
-		return nil, fmt.Errorf("the image is %dx%d; the limit is %d megapixels", width, height, MaxPixels/1_000_000)
+	case max(width, height) > maxSide || width*height > maxPixels:
+		return nil, fmt.Errorf("the image is %dx%d; the limit is %d megapixels, and %d pixels a side",
+			width, height, maxPixels/1_000_000, maxSide)
 	case width*height > max(alwaysPlausible, len(data)*maxPixelsPerByte):
 		return nil, fmt.Errorf("the header claims %dx%d pixels, too many for a file of %d bytes", width, height, len(data))
 	}

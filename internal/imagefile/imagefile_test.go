@@ -217,6 +217,7 @@ func TestBadImages(t *testing.T) {
 		whole[:20]:                 "header",
 		whole[:len(whole)-20]:      "cannot decode",
 		pngClaiming(60000, 60000):  "limit is 67 megapixels",
+		pngClaiming(1, 4000000):    "16384 pixels a side",
 		pngClaiming(8000, 8000):    "too many for a file of 33 bytes",
 		"P5 60000000 60000000 255": "limit is",
 		"P5 99999999999999999999":  "too large",
@@ -241,7 +242,7 @@ func TestBadFiles(t *testing.T) {
 	if err := os.WriteFile(huge, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.Truncate(huge, MaxBytes+1); err != nil {
+	if err := os.Truncate(huge, maxBytes+1); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{huge: "limit", dir: "directory", huge + "x": "no such file"} {

@@ -61,7 +61,7 @@ func nextNumber(data []byte) (n int, rest []byte, err error) {
 		if data[0] < '0' || data[0] > '9' {
 			return 0, nil, fmt.Errorf("found %q where a digit belongs", data[0])
 		}
-		if n = n*10 + int(data[0]-'0'); n > MaxPixels {
+		if n = n*10 + int(data[0]-'0'); n > maxPixels {
 			return 0, nil, errors.New("a number is too large")
 		}
 	}
