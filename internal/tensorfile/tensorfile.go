@@ -7,6 +7,7 @@ package tensorfile
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -97,6 +98,15 @@ func (t Tensor) memory() (dtype string, data []byte) {
 		return "I32", asBytes(t.Int32)
 	}
 	return "F32", asBytes(t.Float32)
+}
+
+// Digest returns a SHA-256 hash of the tensor's type, shape and values.
+func (t Tensor) Digest() [sha256.Size]byte {
+	dtype, data := t.memory()
+	sum := sha256.New()
+	sum.Write(fmt.Append(nil, dtype, t.Shape))
+	sum.Write(data)
+	return [sha256.Size]byte(sum.Sum(nil))
 }
 
 func asBytes[T float32 | int32](values []T) []byte {
