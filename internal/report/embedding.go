@@ -1,13 +1,17 @@
 package report
 
 import (
+	"context"
 	"slices"
 
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/match"
+	"github.com/crossview-ml/crossview/model"
+	"github.com/crossview-ml/crossview/model/linear"
 )
 
 // mostRowsPerClass bounds the points of one colour, shared among the views.
@@ -46,6 +50,24 @@ func (r *Report) embedding(method string, layer Layer) *figure {
 		}
 	}
 	return c.figure(method, layer.Name)
+}
+
+// principalPlane returns the rows' first two principal components, or nil if
+// they have none, as when they are all alike.
+func principalPlane(x blas.Matrix) plotter.XYs {
+	// There are too few rows for the wait to need cancelling.
+	pca, err := linear.Prepare(context.Background(), []model.Samples{{X: x}}, linear.Options{Components: 2})
+	if err != nil {
+		return nil
+	}
+	components := pca.Stacks(linear.Shape{})[0].Apply(x)
+	points := make(plotter.XYs, x.Rows)
+	for i := range points {
+		var point [2]float32
+		copy(point[:], components.Row(i)) // rows on a line have only one
+		points[i] = plotter.XY{X: float64(point[0]), Y: float64(point[1])}
+	}
+	return points
 }
 
 // fewClasses returns as much of the set as a reader can tell apart: the first
