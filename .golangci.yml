@@ -34,7 +34,7 @@ linters:
 
     # A package imports only those before it in this order, and internal helpers:
     #   asm, kernels, blas, lbfgs, match, match/gallery, model, model/linear,
-    #   model/sme and model/dcan, dataset, face, the root, cmd/crossview
+    #   model/fit, model/sme and model/dcan, dataset, face, the root, cmd/crossview
     # Tests may reach further. A trailing $ matches one package, not those under it.
     depguard:
       rules:
@@ -80,21 +80,26 @@ linters:
           files: ["${config-path}/model/linear/**", "!$test"]
           deny: *order
           allow: [*internal, *asm, *kernels, *blas, *lbfgs, *match, *gallery, &model github.com/crossview-ml/crossview/model$]
+        fit:
+          list-mode: lax
+          files: ["${config-path}/model/fit/**", "!$test"]
+          deny: *order
+          allow: [*internal, *asm, *kernels, *blas, *lbfgs, *match, *gallery, *model, &linear github.com/crossview-ml/crossview/model/linear]
         trainers:
           list-mode: lax
           files: ["${config-path}/model/sme/**", "${config-path}/model/dcan/**", "!$test"]
           deny: *order
-          allow: [*internal, *asm, *kernels, *blas, *lbfgs, *match, *gallery, *model, &linear github.com/crossview-ml/crossview/model/linear]
+          allow: [*internal, *asm, *kernels, *blas, *lbfgs, *match, *gallery, *model, *linear, &fit github.com/crossview-ml/crossview/model/fit]
         dataset:
           list-mode: lax
           files: ["${config-path}/dataset/**", "!$test"]
           deny: *order
-          allow: [*internal, *asm, *kernels, *blas, *lbfgs, *match, *gallery, *model, *linear, &sme github.com/crossview-ml/crossview/model/sme, &dcan github.com/crossview-ml/crossview/model/dcan, &dataset github.com/crossview-ml/crossview/dataset]
+          allow: [*internal, *asm, *kernels, *blas, *lbfgs, *match, *gallery, *model, *linear, *fit, &sme github.com/crossview-ml/crossview/model/sme, &dcan github.com/crossview-ml/crossview/model/dcan, &dataset github.com/crossview-ml/crossview/dataset]
         face:
           list-mode: lax
           files: ["${config-path}/face/**", "!$test"]
           deny: *order
-          allow: [*internal, *asm, *kernels, *blas, *lbfgs, *match, *gallery, *model, *linear, *sme, *dcan, *dataset, &face github.com/crossview-ml/crossview/face]
+          allow: [*internal, *asm, *kernels, *blas, *lbfgs, *match, *gallery, *model, *linear, *fit, *sme, *dcan, *dataset, &face github.com/crossview-ml/crossview/face]
 
         # Heavy dependencies stay in the one package that needs each, so that a
         # program that imports the root package links none of them.

@@ -35,8 +35,8 @@ demo: build
 
 test:
 	go test -tags '$(TAGS)' $(PACKAGES)
-	@go test -tags '$(TAGS)' -v -run '^TestRuntimeIsAvailable$$' ./face/onnx | \
-		awk '/^--- SKIP/ {print "The ONNX tests were skipped:" why} /^ / {sub(/^ *[^ ]+: /, "  "); why = why "\n" $$0}'
+	@CROSSVIEW_DATA= go test -tags '$(TAGS)' -v ./face/onnx | \
+		awk '/^(---|===)/ {show = 0} !told && sub(/.*skipping the ONNX path:/, "The ONNX tests were skipped:") {show = told = 1} show'
 
 test-emulated:
 	for package in $(EMULATED); do .ci/emulate-avx512 $$package -test.short; done
