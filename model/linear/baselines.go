@@ -1,9 +1,11 @@
 package linear
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/crossview-ml/crossview/model"
 )
@@ -22,6 +24,8 @@ const (
 	// directions along which only unseen classes differ.
 	MethodWCCN Method = "wccn"
 )
+
+var methods = []Method{MethodPCA, MethodLDA, MethodWCCN, MethodMvDA, MethodCCA, MethodPLS}
 
 // Settings choose one baseline. A method ignores those that it has no use for.
 type Settings struct {
@@ -100,7 +104,7 @@ func (s Settings) Shape() Shape {
 // each view, or one for all. With Preparation.Reshape it lets a tuner embed its
 // validation rows without projecting them again.
 func (b *Baselines) Head(ctx context.Context, s Settings) ([]model.Stack, error) {
-	if err := b.check(s); err != nil {
+	if err := cmp.Or(ctx.Err(), b.check(s)); err != nil {
 		return nil, err
 	}
 	if s.Method == MethodPCA {
@@ -123,6 +127,9 @@ func (b *Baselines) Head(ctx context.Context, s Settings) ([]model.Stack, error)
 }
 
 func (b *Baselines) check(s Settings) error {
+	if !slices.Contains(methods, s.Method) {
+		return fmt.Errorf("unknown linear method %q; there are %q", s.Method, methods)
+	}
 	if !(s.Ridge >= 0 && s.Tie >= 0 && s.Emphasis >= 0 && s.Whitening >= 0 && s.Whitening <= 1) || s.Components < 0 || s.Outputs < 0 {
 		return errors.New("no setting of a linear method may be negative, nor whitening above 1")
 	}
@@ -156,12 +163,10 @@ func (b *Baselines) newSolver(ctx context.Context, s Settings) (solver, error) {
 	case s.Method == MethodMvDA:
 		m, err := NewMvDA(ctx, views)
 		return func(s Settings) (*Projection, error) { return m.Solve(s.Ridge, s.Tie, 0) }, err
-	case s.Method == MethodCCA:
-		c, err := NewCorrelation(ctx, views, s.ByClass)
-		return func(s Settings) (*Projection, error) { return c.CCA(s.Ridge, 0) }, err
-	case s.Method == MethodPLS:
-		c, err := NewCorrelation(ctx, views, s.ByClass)
+	}
+	c, err := NewCorrelation(ctx, views, s.ByClass)
+	if s.Method == MethodPLS {
 		return func(Settings) (*Projection, error) { return c.PLS(0) }, err
 	}
-	return nil, fmt.Errorf("unknown linear method %q", s.Method)
+	return func(s Settings) (*Projection, error) { return c.CCA(s.Ridge, 0) }, err
 }

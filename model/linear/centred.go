@@ -22,6 +22,8 @@ type centred struct {
 	rows, width int
 	// means has one row for each view, or one for all.
 	means [][]float32
+	// meanErrors is what rounding each mean to float32 leaves in its rows.
+	meanErrors [][]float32
 	// scale multiplies each centred column.
 	scale []float32
 	// variance is the mean variance of the scaled columns.
@@ -51,13 +53,13 @@ func centre(views []model.Samples, o Options) (*centred, error) {
 	}
 	variances, offsets := make([]float64, c.width), make([]float64, c.width)
 	for _, m := range moments {
-		mean := make([]float32, c.width)
+		mean, meanError := toFloat32(m.mean), make([]float32, c.width)
 		for j := range mean {
-			mean[j] = float32(m.mean[j])
+			meanError[j] = float32(m.mean[j] - float64(mean[j]))
 			variances[j] += m.squares[j] / float64(c.rows)
 			offsets[j] = max(offsets[j], math.Abs(m.mean[j]))
 		}
-		c.means = append(c.means, mean)
+		c.means, c.meanErrors = append(c.means, mean), append(c.meanErrors, meanError)
 	}
 	return c, c.setScale(variances, offsets, o.Standardize)
 }
@@ -87,6 +89,23 @@ func (c *centred) setScale(variances, offsets []float64, standardize bool) error
 		return errors.New("no feature varies by more than its rounding")
 	}
 	return nil
+}
+
+// roundingAlong bounds the variance along a unit axis that is there only because
+// the rows and their means are stored in float32.
+func (c *centred) roundingAlong(axis []float32) float64 {
+	var variance float64
+	for j, v := range axis {
+		variance += float64(v*v) * c.rounding[j]
+	}
+	// Independent noise shows no more than this multiple along any axis.
+	variance *= math.Pow(1+math.Sqrt(float64(c.width)/float64(c.rows)), 2)
+	scaled := make([]float32, c.width)
+	kernels.Mul(scaled, axis, c.scale)
+	for _, meanError := range c.meanErrors {
+		variance += math.Pow(kernels.Dot(scaled, meanError), 2)
+	}
+	return variance
 }
 
 // fill sets dst to the window of c that starts at the given row and column.

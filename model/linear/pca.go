@@ -2,7 +2,6 @@ package linear
 
 import (
 	"context"
-	"math"
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/kernels"
@@ -24,16 +23,9 @@ func (c *centred) principalAxes(ctx context.Context, k int) ([]float64, blas.Mat
 	if err != nil {
 		return nil, blas.Matrix{}, err
 	}
-
-	// Independent noise of variance 1 has no eigenvalue above this.
-	spread := math.Pow(1+math.Sqrt(float64(c.width)/float64(c.rows)), 2)
 	var variances []float64
 	for i, value := range values {
-		var rounding float64
-		for j, v := range axes.Row(i) {
-			rounding += float64(v*v) * c.rounding[j]
-		}
-		if variance := value / float64(c.rows); variance > spread*rounding {
+		if variance := value / float64(c.rows); variance > c.roundingAlong(axes.Row(i)) {
 			copy(axes.Row(len(variances)), axes.Row(i))
 			variances = append(variances, variance)
 		}
