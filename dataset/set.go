@@ -1,7 +1,13 @@
 // Package dataset holds labelled rows in views, and reads, splits and writes them.
 package dataset
 
-import "github.com/crossview-ml/crossview/blas"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/model"
+)
 
 // Set is a list of rows, each with an optional label, view and name.
 type Set struct {
@@ -19,6 +25,8 @@ type Set struct {
 	Views []string
 	// Name is each row's name, or nil.
 	Name []string
+	// Columns names the features of a table with a header, and is otherwise nil.
+	Columns []string
 }
 
 // Images says where each row's image is: in a file, or in an array.
@@ -32,4 +40,171 @@ type Images struct {
 	// Pixels has an array's images, one slice for each row, in row-major order
 	// with the channel last.
 	Pixels [][]uint8
+}
+
+// New returns a checked set that shares x. Labels and views have an entry for
+// each row, or are nil. Classes and views are numbered in natural order.
+func New(x blas.Matrix, labels, views []string) (*Set, error) {
+	s := &Set{X: []blas.Matrix{x}}
+	s.setTags(tags{label: labels, view: views})
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Len returns the number of rows.
+func (s *Set) Len() (rows int) {
+	if s.Images != nil {
+		return max(len(s.Images.Paths), len(s.Images.Pixels))
+	}
+	for _, x := range s.X {
+		rows += x.Rows
+	}
+	return rows
+}
+
+// Row returns the features of row i, without copying.
+func (s *Set) Row(i int) []float32 {
+	matrix, row := s.locate(i)
+	return s.X[matrix].Row(row)
+}
+
+// locate returns the matrix that holds row i, and the row's place in it.
+func (s *Set) locate(i int) (matrix, row int) {
+	for row = i; row >= s.X[matrix].Rows; matrix++ {
+		row -= s.X[matrix].Rows
+	}
+	return matrix, row
+}
+
+// WithFeatures returns a set with the labels, views and names of s and with x,
+// such as their embeddings, as its rows. It copies nothing.
+func (s *Set) WithFeatures(x blas.Matrix) *Set {
+	if x.Rows != s.Len() {
+		panic("dataset: the features have another number of rows")
+	}
+	with := *s
+	with.X, with.Images, with.Columns = []blas.Matrix{x}, nil, nil
+	return &with
+}
+
+// Subset returns the given rows in the given order, except that a set of several
+// matrices keeps its views in order. Classes and views keep their numbers, so
+// subsets can be compared. Consecutive rows share their features with s.
+func (s *Set) Subset(rows []int) *Set {
+	if len(s.X) > 1 {
+		rows = slices.Clone(rows)
+		slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(s.View[a], s.View[b]) })
+	}
+	sub := *s
+	sub.Label, sub.View, sub.Name = pick(s.Label, rows), pick(s.View, rows), pick(s.Name, rows)
+	if s.Images != nil {
+		images := *s.Images
+		images.Paths, images.Pixels, images.Landmarks = pick(images.Paths, rows), pick(images.Pixels, rows), pick(images.Landmarks, rows)
+		sub.Images = &images
+		return &sub
+	}
+	own := make([][]int, len(s.X))
+	for _, i := range rows {
+		matrix, row := s.locate(i)
+		own[matrix] = append(own[matrix], row)
+	}
+	sub.X = make([]blas.Matrix, len(s.X))
+	for m, x := range s.X {
+		sub.X[m] = gather(x, own[m])
+	}
+	return &sub
+}
+
+// pick returns the chosen items, or nil if there are none to choose from.
+func pick[T any](items []T, chosen []int) []T {
+	if items == nil {
+		return nil
+	}
+	picked := make([]T, len(chosen))
+	for i, index := range chosen {
+		picked[i] = items[index]
+	}
+	return picked
+}
+
+// gather returns the rows of x, as a window if they are consecutive.
+func gather(x blas.Matrix, rows []int) blas.Matrix {
+	for i, row := range rows {
+		if row != rows[0]+i {
+			return x.Gather(rows)
+		}
+	}
+	if len(rows) == 0 {
+		return x.RowRange(0, 0)
+	}
+	return x.RowRange(rows[0], rows[0]+len(rows))
+}
+
+// ViewRows returns the rows of each view. A set without views has one.
+func (s *Set) ViewRows() [][]int {
+	if s.View == nil {
+		return [][]int{span(0, s.Len(), 1)}
+	}
+	rows := make([][]int, len(s.Views))
+	for i, view := range s.View {
+		rows[view] = append(rows[view], i)
+	}
+	return rows
+}
+
+// span returns start, start+step and so on, below end.
+func span(start, end, step int) []int {
+	rows := make([]int, 0, max(0, end-start)/step+1)
+	for i := start; i < end; i += step {
+		rows = append(rows, i)
+	}
+	return rows
+}
+
+// Samples returns the features of each view for training. The classes that occur
+// are numbered without gaps. Only views whose rows are interleaved are copied.
+func (s *Set) Samples() []model.Samples {
+	labels, views := s.denseLabels(), s.ViewRows()
+	samples := make([]model.Samples, len(views))
+	for v, rows := range views {
+		if samples[v].Label = pick(labels, rows); len(s.X) > 1 {
+			samples[v].X = s.X[v]
+		} else {
+			samples[v].X = gather(s.X[0], rows)
+		}
+	}
+	return samples
+}
+
+// Pooled is Samples for a method that ignores views: all rows in their order.
+// It copies only if there are several matrices, and panics if they differ in width.
+func (s *Set) Pooled() model.Samples {
+	if len(s.X) > 1 {
+		return model.Samples{X: blas.Stack(s.X...), Label: s.denseLabels()}
+	}
+	return model.Samples{X: s.X[0], Label: s.denseLabels()}
+}
+
+func (s *Set) denseLabels() []int {
+	if s.Label == nil {
+		return nil
+	}
+	dense, next := tally(s.Label, len(s.Classes)), 0
+	for class, rows := range dense {
+		if dense[class] = next; rows > 0 {
+			next++
+		}
+	}
+	return pick(dense, s.Label)
+}
+
+// tally counts how often each number below n occurs.
+func tally(numbers []int, n int) []int {
+	counts := make([]int, n)
+	for _, number := range numbers {
+		counts[number]++
+	}
+	return counts
 }

@@ -86,11 +86,20 @@ func (f *File) Write(p []byte) (int, error) {
 	return n, f.record(err)
 }
 
-// Rewritable reports whether WriteAt works, which it does not on a device or pipe.
-func (f *File) Rewritable() bool { return f.pending != nil }
+// Rewritable reports whether WriteAt works: on a file and the null device, but not on a pipe.
+func (f *File) Rewritable() bool { return f.pending != nil || isNull(f.out) }
+
+func isNull(file *os.File) bool {
+	info, err := file.Stat()
+	null, nullErr := os.Stat(os.DevNull)
+	return err == nil && nullErr == nil && os.SameFile(info, null)
+}
 
 // WriteAt overwrites bytes that were written earlier.
 func (f *File) WriteAt(p []byte, offset int64) (int, error) {
+	if f.pending == nil && isNull(f.out) {
+		return len(p), nil
+	}
 	n, err := f.out.WriteAt(p, offset)
 	return n, f.record(err)
 }

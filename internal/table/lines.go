@@ -212,7 +212,7 @@ func (t *textSource) Next(plan *Plan) (*Batch, error) {
 		}
 		t.index++
 	}
-	b := plan.NewBatch(mine)
+	b := plan.NewBatch(mine, t.index)
 	pool.Ranges(len(mine), rowsPerTask(plan.Width), func(start, end int) { t.parse(b, plan, start, end) })
 	return b, nil
 }

@@ -75,8 +75,8 @@ func (p *Plan) BatchRows() int {
 func (p *Plan) Wants(index int) bool { return index%p.Shards == p.Shard }
 
 // NewBatch returns a batch with room for the rows.
-func (p *Plan) NewBatch(rows []Row) *Batch {
-	b := &Batch{Rows: rows, X: blas.New(len(rows), p.Width), Text: map[int][]string{}}
+func (p *Plan) NewBatch(rows []Row, seen int) *Batch {
+	b := &Batch{Rows: rows, Seen: seen, X: blas.New(len(rows), p.Width), Text: map[int][]string{}}
 	for column, use := range p.Use {
 		if use == AsText {
 			b.Text[column] = make([]string, len(rows))
@@ -91,6 +91,8 @@ type Batch struct {
 	X    blas.Matrix
 	// Text has the cells of each column that the plan takes AsText.
 	Text map[int][]string
+	// Seen counts the table's rows so far, in all shards.
+	Seen int
 }
 
 // Row says where a row came from and what, if anything, is wrong with it.

@@ -1,0 +1,116 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// labelFile holds the labels, and any views and names, of rows in another file.
+type labelFile struct {
+	path   string
+	tags   tags
+	byName map[string]int // nil unless each row has a name of its own
+}
+
+func readLabelFile(o Options) (*labelFile, error) {
+	own := Options{Label: o.Label, Encoding: o.Encoding, Formats: o.Formats, Note: o.Note, Stdin: o.Stdin}
+	f, err := openFile(context.Background(), own, o.Labels, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	l := &labelFile{path: f.title()}
+	if f.table != nil {
+		l.tags, err = f.tableTags()
+	} else {
+		l.tags, err = f.arrayTags()
+	}
+	if err == nil && l.tags[label] == nil {
+		err = errors.New("found no labels; choose their column or array with --label-column")
+	}
+	if err != nil {
+		return nil, f.blame(err)
+	}
+	l.byName = map[string]int{}
+	for i, text := range l.tags[name] {
+		l.byName[text] = i
+	}
+	if len(l.byName) < l.rows() {
+		l.byName = nil
+	}
+	return l, nil
+}
+
+// tableTags reads a table for its labels, views and names alone.
+func (f *file) tableTags() (all tags, err error) {
+	rows := &rowReader{file: f}
+	if rows.layout, err = f.findTags(); err != nil {
+		return all, err
+	}
+	for {
+		batch, err := rows.next()
+		if err == io.EOF { //nolint:errorlint // next returns EOF itself
+			return all, nil
+		} else if err != nil {
+			return all, err
+		}
+		for r, texts := range batch.tags() {
+			all[r] = append(all[r], texts...)
+		}
+	}
+}
+
+func (l *labelFile) rows() int { return len(l.tags[label]) }
+
+// joinsByName reports whether rows are matched by name, given whether they have names.
+func (l *labelFile) joinsByName(named bool) bool { return named && l.byName != nil }
+
+func (l *labelFile) checkCount(rows int) error {
+	if rows != l.rows() {
+		return fmt.Errorf("it has %d rows, but %s has %d labels", rows, l.path, l.rows())
+	}
+	return nil
+}
+
+// attach labels the rows of s, which have the given indices in their file.
+func (l *labelFile) attach(s *Set, indices []int) error {
+	chosen := make([]int, len(indices))
+	for i, index := range indices {
+		if l.joinsByName(s.Name != nil) {
+			var found bool
+			if index, found = l.byName[s.Name[i]]; !found {
+				return fmt.Errorf("%s has no label for the name %q", l.path, s.Name[i])
+			}
+		} else if index >= l.rows() {
+			return fmt.Errorf("it has more rows than the %d labels in %s", l.rows(), l.path)
+		}
+		chosen[i] = index
+	}
+	t := tags{label: pick(l.tags[label], chosen)}
+	if s.View == nil {
+		t[view] = pick(l.tags[view], chosen)
+	}
+	if s.Name == nil {
+		t[name] = pick(l.tags[name], chosen)
+	}
+	s.setTags(t)
+	return nil
+}
+
+// attachToAll labels a whole file. Views in separate spaces share the labels.
+func (l *labelFile) attachToAll(s *Set) error {
+	parts := [][]int{span(0, s.Len(), 1)}
+	if len(s.X) > 1 && s.Len() != l.rows() {
+		parts = s.ViewRows()
+	}
+	var indices []int
+	for _, rows := range parts {
+		if err := l.checkCount(len(rows)); err != nil && !l.joinsByName(s.Name != nil) {
+			return err
+		}
+		indices = append(indices, span(0, len(rows), 1)...)
+	}
+	return l.attach(s, indices)
+}
