@@ -1,0 +1,297 @@
+// Package dcan trains Deeply Coupled Auto-encoder Networks ("Deeply Coupled
+// Auto-encoder Networks for Cross-view Classification"): a stack of denoising
+// auto-encoders for each view, whose layers are coupled by a margin between classes.
+//
+// [Paper] gives the published objective, and [Default] a steadier one on the same
+// layers. Both take rows that the caller has prepared, usually with package linear.
+package dcan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/margin"
+	"github.com/crossview-ml/crossview/internal/pool"
+	"github.com/crossview-ml/crossview/kernels"
+	"github.com/crossview-ml/crossview/lbfgs"
+	"github.com/crossview-ml/crossview/model"
+	"github.com/crossview-ml/crossview/model/fit"
+	"github.com/crossview-ml/crossview/model/linear"
+)
+
+// Train returns a network with a path for each view, and a step for each layer.
+// Its stages are named "layer 1" and so on, and then "all layers". run may be nil.
+func Train(ctx context.Context, views []model.Samples, config Config, run *fit.Run) (*model.Network, error) {
+	t := &trainer{views: views, config: config, run: run}
+	return t.train(ctx)
+}
+
+// StopEarly is Train, but ends each stage at the point that score, which is called
+// every few steps, rates highest. It also returns those points as Config.Stops, so
+// that Train can repeat the run on more rows. A stage may be left at its start.
+func StopEarly(ctx context.Context, views []model.Samples, config Config, score func(*model.Network) float64) (*model.Network, []int, error) {
+	t := &trainer{views: views, config: config, score: score, stops: make([]int, len(config.Layers)+1)}
+	network, err := t.train(ctx)
+	return network, t.stops, err
+}
+
+// ByLayer returns a DCAN network cut after each of its layers, shallowest first.
+// The cuts share its weights, and keep any steps that a caller has put before them.
+func ByLayer(network *model.Network) []*model.Network {
+	var cuts []*model.Network
+	for v, path := range network.Paths {
+		depth := 0
+		for i, step := range path.Trunk {
+			if step.Activation != model.Tanh {
+				continue
+			}
+			if v == 0 {
+				cuts = append(cuts, &model.Network{ViewClassifier: network.ViewClassifier})
+			}
+			cuts[depth].Paths = append(cuts[depth].Paths, model.Path{Width: path.Width, Trunk: slices.Clip(path.Trunk[:i+1])})
+			depth++
+		}
+	}
+	return cuts
+}
+
+type trainer struct {
+	views  []model.Samples
+	config Config
+	run    *fit.Run
+	layers []*layer
+
+	score func(*model.Network) float64
+	stops []int
+}
+
+func (t *trainer) train(ctx context.Context) (*model.Network, error) {
+	if err := t.check(); err != nil {
+		return nil, err
+	}
+	if t.run == nil {
+		t.run = new(fit.Run)
+	}
+	rows := t.views
+	for depth := range t.config.Layers {
+		if depth > 0 {
+			rows = linear.Apply(t.stacks(t.layers[depth-1:]), rows)
+		}
+		s, err := t.addLayer(ctx, rows)
+		if err != nil {
+			return nil, fmt.Errorf("layer %d: %w", depth+1, err)
+		}
+		if err := t.minimize(ctx, fmt.Sprintf("layer %d", depth+1), depth, s); err != nil {
+			return nil, err
+		}
+	}
+	if joint := len(t.layers); t.config.steps(joint) > 0 {
+		s, err := t.join(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := t.minimize(ctx, "all layers", joint, s); err != nil {
+			return nil, err
+		}
+	}
+	return t.network(), nil
+}
+
+// separate reports whether the next layer's inputs lie in different spaces.
+func (t *trainer) separate() bool {
+	return len(t.layers) == 0 && (t.config.Separate ||
+		slices.ContainsFunc(t.views, func(v model.Samples) bool { return v.X.Cols != t.views[0].X.Cols }))
+}
+
+// random returns a generator that depends on the seed and the stage alone.
+func (t *trainer) random(stage int) *rand.Rand {
+	return rand.New(rand.NewPCG(t.config.Seed, uint64(stage)))
+}
+
+// addLayer starts a layer on the rows that the last one gives, and returns its objective.
+func (t *trainer) addLayer(ctx context.Context, rows []model.Samples) (*stage, error) {
+	c, random := t.config, t.random(len(t.layers))
+	l := &layer{gain: float32(c.Gain), gamma: c.Gamma}
+	if err := l.measure(rows, c.RMS, t.separate()); err != nil {
+		return nil, err
+	}
+	input := l.inputs(rows)
+	var common []model.Samples
+	if c.Margin == CosineMargin {
+		t.startAnchored(l, input, random)
+	} else {
+		var err error
+		if common, err = t.startPaper(ctx, l, input, random); err != nil {
+			return nil, err
+		}
+	}
+	t.layers = append(t.layers, l)
+	return t.newStage(ctx, []*layer{l}, input, common, c.Lambda > 0, random)
+}
+
+// join returns the objective of all layers together. Neighbours are found anew
+// in the embedding that the layers give.
+func (t *trainer) join(ctx context.Context) (*stage, error) {
+	var common []model.Samples
+	if t.config.Margin == NeighbourMargin {
+		common = linear.Apply(t.stacks(t.layers), t.views)
+	}
+	return t.newStage(ctx, t.layers, t.layers[0].inputs(t.views), common, false, t.random(len(t.layers)))
+}
+
+// newStage corrupts the input and couples the top layer.
+func (t *trainer) newStage(ctx context.Context, layers []*layer, input, common []model.Samples, decode bool, random *rand.Rand) (*stage, error) {
+	c, top := t.config, layers[len(layers)-1]
+	// Two copies with opposite noise cancel its first-order effect. With many rows
+	// it cancels by itself.
+	const fewRows = 10_000
+	mirrored := c.Margin == CosineMargin && c.Corruption == Gaussian && c.Noise > 0 && countRows(input) <= fewRows
+
+	var clean, corrupted []blas.Matrix
+	var label, view []int
+	for v, in := range input {
+		x, noisy := in.X, blas.New(in.X.Rows, in.X.Cols)
+		c.corrupt(noisy, x, random.Uint64())
+		if label = append(label, in.Label...); mirrored {
+			opposite := x.Clone()
+			kernels.Add(opposite.Data, x.Data, x.Data)
+			kernels.Sub(opposite.Data, opposite.Data, noisy.Data)
+			x, noisy, label = blas.Stack(x, x), blas.Stack(noisy, opposite), append(label, in.Label...)
+		}
+		if corrupted, view = append(corrupted, noisy), append(view, slices.Repeat([]int{v}, x.Rows)...); decode {
+			clean = append(clean, x)
+		}
+	}
+
+	precision := t.precision(top)
+	if c.Margin == CosineMargin {
+		m := margin.New(top.width(), label, view, margin.Options{Temperature: c.Temperature, Seed: random.Uint64(), Precision: precision})
+		return newStage(layers, clean, corrupted, cosineMargin{m, blas.New(len(label), top.width())}, precision), nil
+	}
+	var space []blas.Matrix
+	for _, view := range common {
+		space = append(space, view.X)
+	}
+	neighbours, err := nearest(ctx, space, label, c.Neighbours)
+	if err != nil {
+		return nil, err
+	}
+	return newStage(layers, clean, corrupted, newNeighbourMargin(top.width(), label, neighbours, c.Cap), precision), nil
+}
+
+// precision returns Int16 where a layer's products are large enough to repay rounding their operands.
+func (t *trainer) precision(l *layer) blas.Precision {
+	if w := l.views[0].w; t.config.Float32 || min(w.Rows, w.Cols) < 64 {
+		return blas.Float32
+	}
+	return blas.Int16
+}
+
+// inputs returns a standardised copy of the rows.
+func (l *layer) inputs(rows []model.Samples) []model.Samples {
+	input := slices.Clone(rows)
+	for v, view := range rows {
+		input[v].X = blas.New(view.X.Rows, view.X.Cols)
+		pool.Ranges(view.X.Rows, 4*blockRows, func(start, end int) {
+			l.standardize(input[v].X.RowRange(start, end), view.X.RowRange(start, end), v)
+		})
+	}
+	return input
+}
+
+// minimize runs one stage, and leaves its result in the layers.
+func (t *trainer) minimize(ctx context.Context, name string, index int, s *stage) error {
+	x := s.parameters()
+	options := lbfgs.Options{MaxIterations: t.config.steps(index), Tolerance: t.config.Tolerance}
+	if t.score == nil {
+		err := t.run.LBFGS(ctx, name, x, s.evaluate, options)
+		s.store(x)
+		return err
+	}
+
+	best, highest, last := slices.Clone(x), math.Inf(-1), 0
+	consider := func(step int) {
+		s.store(x)
+		if score := t.score(t.network()); score > highest {
+			highest, t.stops[index] = score, step
+			copy(best, x)
+		}
+		last = step
+	}
+	consider(0)
+	options.Progress = func(status lbfgs.Status) {
+		// Early steps change the most, so they are looked at more often.
+		if status.Iterations >= last+max(3, last/2) {
+			consider(status.Iterations)
+		}
+	}
+	if err := t.run.LBFGS(ctx, name, x, s.evaluate, options); err != nil {
+		return err
+	}
+	if steps := t.run.Stages[name].Step; steps > last {
+		consider(steps)
+	}
+	s.store(best)
+	return nil
+}
+
+// stacks returns the steps of the given layers, for each view.
+func (t *trainer) stacks(layers []*layer) []model.Stack {
+	stacks := make([]model.Stack, len(t.views))
+	for v := range stacks {
+		for _, l := range layers {
+			stacks[v] = append(stacks[v], l.step(v))
+		}
+	}
+	return stacks
+}
+
+func (t *trainer) network() *model.Network {
+	network := new(model.Network)
+	for v, stack := range t.stacks(t.layers) {
+		network.Paths = append(network.Paths, model.Path{Width: t.views[v].X.Cols, Trunk: stack})
+	}
+	return network
+}
+
+func countRows(views []model.Samples) (rows int) {
+	for _, view := range views {
+		rows += view.X.Rows
+	}
+	return rows
+}
+
+func (t *trainer) check() error {
+	if err := t.config.Validate(); err != nil {
+		return err
+	}
+	if len(t.views) < 2 {
+		return fmt.Errorf("DCAN needs at least two views, and the data has %d", len(t.views))
+	}
+	sizes := make([]int, model.Classes(t.views))
+	for v, view := range t.views {
+		if view.X.Rows == 0 || view.X.Cols == 0 {
+			return fmt.Errorf("view %d of %d has no training rows or no features", v+1, len(t.views))
+		}
+		if len(view.Label) != view.X.Rows || slices.Min(view.Label) < 0 {
+			return errors.New("DCAN needs a label for every training row")
+		}
+		for _, class := range view.Label {
+			sizes[class]++
+		}
+	}
+	switch {
+	case slices.Min(sizes) == 0:
+		return errors.New("the classes must be numbered from 0 without gaps")
+	case len(sizes) < 2:
+		return errors.New("DCAN needs at least two classes, and all rows have the same one")
+	case slices.Max(sizes) < 2:
+		return errors.New("DCAN needs a class with two rows, and every class has one")
+	}
+	return t.checkMemory()
+}
