@@ -14,7 +14,7 @@ import (
 
 // Limits on a pairs file. LFW's has 10 folds and 6,001 lines.
 const (
-	maxFolds     = 1000
+	maxFolds     = 100
 	maxPairLines = 1_000_000
 	maxPairBytes = 64 << 20
 )

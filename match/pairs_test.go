@@ -46,7 +46,7 @@ func TestReadPairsErrors(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                   "no pairs",
 		"Ann 1 2":                            "line 1: expected the number of folds",
-		"99999 1":                            "at most 1000 folds",
+		"99999 1":                            "at most 100 folds",
 		"1 1\nAnn 1":                         `line 2: expected "name number number"`,
 		"1 1\nAnn 1 x":                       `line 2: expected a name and a number, found "Ann" and "x"`,
 		"1 2\nAnn 1 2\nAnn 1 Bo 1":           "line 3: fold 1 must have 2 matched",

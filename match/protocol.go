@@ -30,8 +30,8 @@ type Protocol struct {
 	Folds []*Fold
 }
 
-// Fold is one round of a protocol. Its people fall into three groups that do
-// not overlap: for training, for choosing the threshold, and for the test.
+// Fold is one round of a protocol. Nobody whom it trains on is in the test, or
+// in the pairs that choose the threshold.
 type Fold struct {
 	// Number counts from 1.
 	Number int
@@ -41,8 +41,8 @@ type Fold struct {
 
 	roster *roster
 	test   []Pair
-	others []Pair // the other folds' pairs that show nobody from the test
-	tuning []Pair // those of them that show nobody from training either
+	others []Pair // the other folds' pairs, if possible only of people outside the test
+	tuning []Pair // those of them that show nobody from training
 }
 
 // NewProtocol resolves a list of pairs against the names of a data set's rows.
@@ -86,20 +86,30 @@ func newFold(r *roster, folds [][]Pair, test int, options ProtocolOptions) *Fold
 	barred := r.peopleOf(f.test)
 	var next []Pair
 	for step := 1; step < len(folds); step++ {
-		pairs := r.without(folds[(test+step)%len(folds)], barred)
+		pairs := folds[(test+step)%len(folds)]
 		if f.others = append(f.others, pairs...); len(next) == 0 {
 			next = pairs
 		}
 	}
+	// The published folds share no people, but other lists may share them all.
+	if apart := r.without(f.others, barred); atLeastHalf(apart, next) {
+		f.others = apart
+	}
 	f.chooseTraining(barred, options)
 	// Where training would take nearly everyone, as it does with video frames
 	// or matched pairs, it gives up the people of the next fold.
-	matched, mismatched := countKinds(f.tuning)
-	if nextMatched, nextMismatched := countKinds(next); 2*matched < nextMatched || 2*mismatched < nextMismatched {
+	if !atLeastHalf(f.tuning, next) {
 		maps.Copy(barred, r.peopleOf(next))
 		f.chooseTraining(barred, options)
 	}
 	return f
+}
+
+// atLeastHalf reports whether pairs has half as many of each kind as fold.
+func atLeastHalf(pairs, fold []Pair) bool {
+	matched, mismatched := countKinds(pairs)
+	foldMatched, foldMismatched := countKinds(fold)
+	return 2*matched >= foldMatched && 2*mismatched >= foldMismatched
 }
 
 func (f *Fold) chooseTraining(barred map[string]bool, options ProtocolOptions) {

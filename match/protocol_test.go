@@ -72,23 +72,16 @@ func film(list *PairList, frames func(Item) int) *album {
 	return a
 }
 
-// checkApart fails if anybody is in two of training, tuning and test.
+// checkApart fails if anybody who is trained on is in the tuning or test pairs.
 func checkApart(t *testing.T, f *Fold) {
 	t.Helper()
-	role := map[string]string{}
-	note := func(person, as string) {
-		if before := role[person]; before != "" && before != as {
-			t.Fatalf("fold %d: %s is in %s and %s", f.Number, person, before, as)
-		}
-		role[person] = as
-	}
+	trained := map[string]bool{}
 	for _, row := range f.Train {
-		note(f.roster.items[row].Person, "training")
+		trained[f.roster.items[row].Person] = true
 	}
-	for as, pairs := range map[string][]Pair{"tuning": f.tuning, "test": f.test} {
-		for _, pair := range pairs {
-			note(pair.A.canonical().Person, as)
-			note(pair.B.canonical().Person, as)
+	for _, pair := range slices.Concat(f.tuning, f.test) {
+		if trained[pair.A.canonical().Person] || trained[pair.B.canonical().Person] {
+			t.Fatalf("fold %d trains on someone in %+v", f.Number, pair)
 		}
 	}
 }
@@ -160,6 +153,17 @@ func TestFoldOnItsOwn(t *testing.T) {
 	}
 	_, err := NewProtocol(list, names, nil, ProtocolOptions{})
 	wantError(t, err, "line 122", `"P.1_0_0001" is not in the data`)
+}
+
+func TestFoldsThatSharePeople(t *testing.T) {
+	const two = "A 1 2\nA 1 B 1\nA 2 3\nB 1 A 3\n"
+	names := []string{"A_1", "A_2", "A_3", "B_1", "C_1", "C_2", "D_1"}
+	for text, want := range map[string]int{"2 1\n" + two: 4, "3 1\n" + two + "C 1 2\nC 1 D 1\n": 6} {
+		fold := must(NewProtocol(must(readPairs(text)), names, nil, ProtocolOptions{})).Folds[0]
+		if len(fold.tuning) != 2 || fold.tuning[0].Line != want {
+			t.Errorf("tunes on %+v", fold.tuning)
+		}
+	}
 }
 
 func TestProtocolErrors(t *testing.T) {

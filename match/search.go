@@ -37,7 +37,7 @@ type Index struct {
 // Rough costs, in units of scoring one probe against rows that are in cache.
 const (
 	readCost   = 3
-	codingCost = 12
+	codingCost = 36
 )
 
 // NewIndex returns an index of the rows of x, which it does not copy and which
