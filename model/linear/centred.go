@@ -73,7 +73,7 @@ func (c *centred) setScale(variances, offsets []float64, standardize bool) error
 	}
 	c.scale, c.rounding = make([]float32, c.width), make([]float64, c.width)
 	for j, variance := range variances {
-		rounding := math.Pow(epsilon*offsets[j], 2)
+		rounding := epsilon * epsilon * offsets[j] * offsets[j]
 		switch {
 		case !standardize:
 			// A power of two changes no digit, and keeps squares within range.

@@ -33,7 +33,7 @@ func ExampleBaselines() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	network, err := b.Fit(ctx, linear.Defaults(linear.MethodLDA))
+	network, err := b.Fit(ctx, linear.Settings{Method: linear.MethodLDA, Ridge: 0.1})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -28,6 +28,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func usual(method Method) Settings {
+	return Settings{Method: method, Whitening: 0.5, Ridge: 0.1, Emphasis: 0.5}
+}
+
 func fromRows(rows [][]float32) blas.Matrix {
 	return blas.Wrap(len(rows), len(rows[0]), slices.Concat(rows...))
 }
@@ -92,11 +96,11 @@ func embed(n *model.Network, views []model.Samples) []model.Samples {
 }
 
 // rank1 scores the last view's rows against the first's.
-func rank1(embedded []model.Samples) (float64, error) {
+func rank1(embedded []model.Samples) float64 {
 	gallery, probes := embedded[0], embedded[len(embedded)-1]
-	outcomes, err := match.Identify(context.Background(),
-		match.Set{X: probes.X, Label: probes.Label}, match.Set{X: gallery.X, Label: gallery.Label})
-	return outcomes.Rank1(), err
+	outcomes := must(match.Identify(context.Background(),
+		match.Set{X: probes.X, Label: probes.Label}, match.Set{X: gallery.X, Label: gallery.Label}))
+	return outcomes.Rank1()
 }
 
 func TestDirectionsAreScikitLearns(t *testing.T) {
@@ -177,7 +181,7 @@ func TestAStrongTieGivesPlainLDA(t *testing.T) {
 	}
 }
 
-func TestTunedMethodsMatchUnseenClasses(t *testing.T) {
+func TestMethodsMatchUnseenClasses(t *testing.T) {
 	for _, c := range []struct {
 		options Options
 		widths  []int
@@ -190,17 +194,22 @@ func TestTunedMethodsMatchUnseenClasses(t *testing.T) {
 		train, test := people(!c.options.Separate, c.widths...)
 		b := must(NewBaselines(t.Context(), train, c.options))
 		for _, method := range c.methods {
-			start := Defaults(method)
-			if method == MethodMvDA && !c.options.Separate {
-				start.Tie = 1
+			s := Settings{Method: method, Whitening: 1, Ridge: 0.003, Outputs: 6}
+			// Each differs from the last in one stage that is kept.
+			for _, change := range []func(){
+				func() {},
+				func() { s.ByClass = true },
+				func() { s.Ridge = 0.001 },
+				func() { s.Emphasis = 0.1 },
+				func() { s.Components = 9 },
+			} {
+				change()
+				n := must(b.Fit(t.Context(), s))
+				if n.Fingerprint() != must(must(NewBaselines(t.Context(), train, c.options)).Fit(t.Context(), s)).Fingerprint() {
+					t.Errorf("%+v: a fresh fit differs", s)
+				}
 			}
-			s, score, err := b.Tune(t.Context(), start, train, rank1)
-			fresh := must(NewBaselines(t.Context(), train, c.options))
-			n := must(fresh.Fit(t.Context(), s))
-			if err != nil || math.Abs(score-must(rank1(embed(n, train)))) > 0.01 || n.Fingerprint() != must(b.Fit(t.Context(), s)).Fingerprint() {
-				t.Errorf("%+v: a fresh fit differs from the tuned one; error %v", s, err)
-			}
-			if got := must(rank1(embed(n, test))); got < 0.8 {
+			if got := rank1(embed(must(b.Fit(t.Context(), s)), test)); got < 0.8 {
 				t.Errorf("%+v on %v: rank-1 %.2f", s, c.widths, got)
 			}
 		}
@@ -215,7 +224,7 @@ func TestOffsetAndScaleChangeNoScore(t *testing.T) {
 				view.X.Data[i] = v*scale + offset
 			}
 		}
-		embedded := embed(must(must(NewBaselines(t.Context(), train, o)).Fit(t.Context(), Defaults(method))), test)
+		embedded := embed(must(must(NewBaselines(t.Context(), train, o)).Fit(t.Context(), usual(method))), test)
 		return mulT(embedded[0].X, embedded[1].X)
 	}
 	for _, method := range methods {
@@ -234,7 +243,7 @@ func TestThreadCountChangesNoBit(t *testing.T) {
 	for _, method := range methods {
 		fit := func(threads int) string {
 			blas.SetThreads(threads)
-			return must(must(NewBaselines(t.Context(), train, Options{Components: 40})).Fit(t.Context(), Defaults(method))).Fingerprint()
+			return must(must(NewBaselines(t.Context(), train, Options{Components: 40})).Fit(t.Context(), usual(method))).Fingerprint()
 		}
 		if fit(1) != fit(0) {
 			t.Errorf("%s differs", method)
@@ -253,7 +262,7 @@ func TestOneRowForEachClassAndViewIsEnough(t *testing.T) {
 	}
 	b := must(NewBaselines(t.Context(), train, Options{Components: 400}))
 	for _, method := range methods[1:5] {
-		if got := must(rank1(embed(must(b.Fit(t.Context(), Settings{Method: method, Ridge: 0.01, Emphasis: 2})), test))); got < 0.8 {
+		if got := rank1(embed(must(b.Fit(t.Context(), Settings{Method: method, Ridge: 0.01, Emphasis: 2})), test)); got < 0.8 {
 			t.Errorf("%s: rank-1 %.2f", method, got)
 		}
 	}
@@ -263,7 +272,7 @@ func TestBadTrainingSetsAreRefusedWithTheReason(t *testing.T) {
 	x, nan := modeltest.Gaussian(seeded(3), 4, 3, 0, 1), blas.New(4, 3)
 	nan.Row(2)[1] = float32(math.NaN())
 	view := func(labels ...int) model.Samples { return model.Samples{X: x, Label: labels} }
-	narrow, lda := model.Samples{X: x.ColRange(0, 2), Label: []int{0, 0, 1, 1}}, Defaults(MethodLDA)
+	narrow, lda := model.Samples{X: x.ColRange(0, 2), Label: []int{0, 0, 1, 1}}, usual(MethodLDA)
 	for _, c := range []struct {
 		want     string
 		views    []model.Samples
@@ -277,12 +286,12 @@ func TestBadTrainingSetsAreRefusedWithTheReason(t *testing.T) {
 		{"cannot share", []model.Samples{view(), narrow}, false, lda},
 		{"needs a label", []model.Samples{view()}, false, lda},
 		{"classes do not differ", []model.Samples{view(0, 0, 0, 0)}, false, lda},
-		{"classes do not differ", []model.Samples{view(0, 0, 0, 0), view(0, 0, 0, 0)}, false, Defaults(MethodMvDA)},
+		{"classes do not differ", []model.Samples{view(0, 0, 0, 0), view(0, 0, 0, 0)}, false, usual(MethodMvDA)},
 		{"class with two", []model.Samples{view(0, 1, 2, 3)}, false, lda},
 		{"class with two", []model.Samples{view(0, 1, 2, 3), view(4, 5, 6, 7)}, true, lda},
-		{"two views", []model.Samples{narrow}, false, Defaults(MethodCCA)},
-		{"not correlated", []model.Samples{view(2, 2, 3, 3), narrow}, true, Defaults(MethodPLS)},
-		{"share a feature space", []model.Samples{view(), narrow}, true, Defaults(MethodPCA)},
+		{"two views", []model.Samples{narrow}, false, usual(MethodCCA)},
+		{"not correlated", []model.Samples{view(2, 2, 3, 3), narrow}, true, usual(MethodPLS)},
+		{"share a feature space", []model.Samples{view(), narrow}, true, usual(MethodPCA)},
 		{"negative", []model.Samples{narrow}, false, Settings{Method: MethodLDA, Ridge: math.NaN()}},
 		{"unknown", []model.Samples{narrow}, false, Settings{Method: "svm"}},
 		{"unknown", []model.Samples{narrow}, false, Settings{}},
@@ -306,7 +315,7 @@ func TestCancellationStopsAFit(t *testing.T) {
 		t.Errorf("PCA: got %v", err)
 	}
 	for _, method := range methods {
-		if _, _, err := b.Tune(ctx, Defaults(method), train, rank1); !errors.Is(err, context.Canceled) {
+		if _, err := b.Fit(ctx, usual(method)); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v", method, err)
 		}
 	}

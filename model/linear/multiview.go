@@ -221,15 +221,19 @@ func (c *Correlation) PLS(outputs int) (*Projection, error) {
 	}
 	first := p.Strength[0]
 	for i, covariance := range p.Strength {
-		p.Strength[i] = math.Pow(covariance/first, 2)
+		p.Strength[i] = covariance * covariance / (first * first)
 	}
 	return p, nil
 }
 
 // project returns the eigenvectors of cross with positive eigenvalues, and
-// those values in place of the strengths.
+// those values in place of the strengths. No view has more directions than features.
 func (c *Correlation) project(cross blas.Matrix, outputs int) (*Projection, error) {
-	values, vectors, err := blas.Eigen(cross, atMost(outputs, cross.Rows))
+	widest := 0
+	for _, view := range c.views {
+		widest = max(widest, view.end-view.start)
+	}
+	values, vectors, err := blas.Eigen(cross, atMost(outputs, widest))
 	if err != nil {
 		return nil, err
 	}

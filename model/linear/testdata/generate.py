@@ -24,7 +24,11 @@ def main() -> None:
     label = rng.permutation(np.repeat(np.arange(5), [4, 6, 8, 10, 12]))
     hidden = rng.normal(size=(5, 4))[label] + 0.5 * rng.normal(size=(len(label), 4))
     a, b = (
-        np.round(hidden @ rng.normal(size=(4, width)) + rng.normal(3, 0.7, size=(len(label), width)), 2)
+        np.round(
+            hidden @ rng.normal(size=(4, width))
+            + rng.normal(3, 0.7, size=(len(label), width)),
+            2,
+        )
         for width in (7, 5)
     )
     lda = LinearDiscriminantAnalysis(solver="eigen").fit(a, label)
@@ -40,7 +44,9 @@ def main() -> None:
     fixture = {
         "label": label.tolist(),
         "views": [rows(a), rows(b)],
-        "directions": {name: [rows(view) for view in views] for name, views in directions.items()},
+        "directions": {
+            name: [rows(view) for view in views] for name, views in directions.items()
+        },
     }
     Path("sklearn.json").write_text(json.dumps(fixture, separators=(",", ":")) + "\n")
 
