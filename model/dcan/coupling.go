@@ -13,11 +13,11 @@ import (
 // coupling is the term that joins the views: a function of h for all their rows.
 type coupling interface {
 	// prepare sees all rows, before any call of gradient. The terms that the two
-	// return add up to the whole.
+	// return add up to the whole. Both take padded matrices.
 	prepare(h blas.Matrix) terms
 	// gradient writes the gradient in the rows from first on.
 	gradient(w *worker, dh blas.Matrix, first int) terms
-	// scratch returns how many values gradient needs in worker.pairs.
+	// scratch returns how many values gradient needs in worker.perLink.
 	scratch() int
 }
 
@@ -29,63 +29,73 @@ type coupling interface {
 //
 // where q is |h_i - h_j|^2, or with a cap, cap (1 - exp(-|h_i - h_j|^2 / cap)).
 type neighbourMargin struct {
-	label   []int
+	label   []int32
 	members [][]int32 // of each class
-	n1      float64
+	pulls   []float32 // 2 size / N1 for each class
 	graph   *graph
 	cap     float64
 
-	h, means       blas.Matrix
-	zeros, weights []float32
-	tasks          int
-	average        func(task int)
+	h, means blas.Matrix
+	adder    rowAdder
+	g1       []float64 // for each task of average
+	average  func(task int)
 }
 
 func newNeighbourMargin(width int, label []int, neighbours [][]int32, limit float64) *neighbourMargin {
-	m := &neighbourMargin{label: label, graph: newGraph(neighbours), cap: limit}
-	m.members = make([][]int32, slices.Max(label)+1)
-	for i, class := range label {
-		m.n1 += 2 * float64(len(m.members[class]))
-		m.members[class] = append(m.members[class], int32(i))
+	classes, n1 := slices.Max(label)+1, 0
+	m := &neighbourMargin{
+		members: make([][]int32, classes), graph: newGraph(neighbours), cap: limit,
+		means: blas.New(classes, stride(width)), adder: newRowAdder(width),
+		g1: make([]float64, min(classes, ceilDiv(len(label), 2*blockRows))),
 	}
-	m.means, m.zeros = blas.New(len(m.members), width), make([]float32, width)
-	m.weights = slices.Repeat([]float32{-1}, blockRows)
-	m.tasks, m.average = min(len(m.members), ceilDiv(len(label), 2*blockRows)), m.averageClasses
+	for i, class := range label {
+		n1 += 2 * len(m.members[class])
+		m.label, m.members[class] = append(m.label, int32(class)), append(m.members[class], int32(i))
+	}
+	for _, members := range m.members {
+		m.pulls = append(m.pulls, float32(2*float64(len(members))/float64(n1)))
+	}
+	m.average = m.averageClasses
 	return m
 }
 
 func (m *neighbourMargin) scratch() int { return m.graph.degree }
 
 func (m *neighbourMargin) prepare(h blas.Matrix) terms {
-	m.h = h
-	pool.Run(m.tasks, m.average)
-	return terms{}
+	m.h = withPadding(h)
+	pool.Run(len(m.g1), m.average)
+	return terms{g1: sum(m.g1)}
 }
 
+// averageClasses computes some classes' means, and their share of G1.
 func (m *neighbourMargin) averageClasses(task int) {
 	defer kernels.FlushDenormals().Restore()
-	for class := len(m.members) * task / m.tasks; class < len(m.members)*(task+1)/m.tasks; class++ {
+	var g1 float64
+	var distances [blockRows]float32
+	for class := len(m.members) * task / len(m.g1); class < len(m.members)*(task+1)/len(m.g1); class++ {
 		mean, members := m.means.Row(class), m.members[class]
 		clear(mean)
 		for rows := range slices.Chunk(members, blockRows) {
-			kernels.AddPairGradients(mean, m.zeros, m.h.Data, m.h.Stride, rows, m.weights[:len(rows)]) // mean += -1 (0 - row)
+			m.adder.addRows(mean, m.h, rows)
 		}
 		kernels.Scale(mean, 1/float32(len(members)), mean)
+		for rows := range slices.Chunk(members, blockRows) {
+			kernels.PairDistances(distances[:len(rows)], mean, m.h.Data, m.h.Stride, rows)
+			g1 += float64(m.pulls[class]) / 2 * kernels.Sum(distances[:len(rows)])
+		}
 	}
+	m.g1[task] = g1
 }
 
-func (m *neighbourMargin) gradient(w *worker, dh blas.Matrix, first int) (t terms) {
+func (m *neighbourMargin) gradient(w *worker, dh blas.Matrix, first int) terms {
+	dh = withPadding(dh)
 	clear(dh.Data)
-	t.g2 = m.separation(w, dh, first)
-	gap := w.row[:dh.Cols]
+	g2 := m.separation(w, dh, first)
 	for r := range dh.Rows {
-		class := m.label[first+r]
-		weight := float64(len(m.members[class])) / m.n1
-		kernels.Sub(gap, m.h.Row(first+r), m.means.Row(class))
-		t.g1 += weight * kernels.Dot(gap, gap)
-		kernels.Axpy(dh.Row(r), float32(2*weight), gap)
+		class := m.label[first+r:][:1]
+		kernels.AddPairGradients(dh.Row(r), m.h.Row(first+r), m.means.Data, m.means.Stride, class, m.pulls[class[0]:][:1])
 	}
-	return t
+	return terms{g2: g2}
 }
 
 // separation returns the rows' share of G2, and adds the gradient of -G2 to dh, which is zero.
@@ -94,7 +104,7 @@ func (m *neighbourMargin) separation(w *worker, dh blas.Matrix, first int) (g2 f
 		h := m.h.Row(first + r)
 		others, weights := m.graph.links(first + r)
 		if m.cap > 0 {
-			q := w.pairs[:len(others)]
+			q := w.perLink[:len(others)]
 			kernels.PairDistances(q, h, m.h.Data, m.h.Stride, others)
 			for j, weight := range weights {
 				fall := math.Expm1(-float64(q[j]) / m.cap)

@@ -144,7 +144,7 @@ func (t *trainer) join(ctx context.Context) (*stage, error) {
 	return t.newStage(ctx, t.layers, t.layers[0].inputs(t.views), common, false, t.random(len(t.layers)))
 }
 
-// newStage corrupts the input and couples the top layer.
+// newStage corrupts the input, which it takes over, and couples the top layer.
 func (t *trainer) newStage(ctx context.Context, layers []*layer, input, common []model.Samples, decode bool, random *rand.Rand) (*stage, error) {
 	c, top := t.config, layers[len(layers)-1]
 	// Two copies with opposite noise cancel its first-order effect. With many rows
@@ -152,26 +152,27 @@ func (t *trainer) newStage(ctx context.Context, layers []*layer, input, common [
 	const fewRows = 10_000
 	mirrored := c.Margin == CosineMargin && c.Corruption == Gaussian && c.Noise > 0 && countRows(input) <= fewRows
 
-	var clean, corrupted []blas.Matrix
+	var corrupted, targets []blas.Matrix
 	var label, view []int
 	for v, in := range input {
 		x, noisy := in.X, blas.New(in.X.Rows, in.X.Cols)
 		c.corrupt(noisy, x, random.Uint64())
 		if label = append(label, in.Label...); mirrored {
-			opposite := x.Clone()
-			kernels.Add(opposite.Data, x.Data, x.Data)
+			opposite := blas.New(x.Rows, x.Cols)
+			kernels.Scale(opposite.Data, 2, x.Data)
 			kernels.Sub(opposite.Data, opposite.Data, noisy.Data)
 			x, noisy, label = blas.Stack(x, x), blas.Stack(noisy, opposite), append(label, in.Label...)
 		}
 		if corrupted, view = append(corrupted, noisy), append(view, slices.Repeat([]int{v}, x.Rows)...); decode {
-			clean = append(clean, x)
+			scale(x.Data, top.target)
+			targets = append(targets, x)
 		}
 	}
 
 	precision := t.precision(top)
 	if c.Margin == CosineMargin {
 		m := margin.New(top.width(), label, view, margin.Options{Temperature: c.Temperature, Seed: random.Uint64(), Precision: precision})
-		return newStage(layers, clean, corrupted, cosineMargin{m, blas.New(len(label), top.width())}, precision), nil
+		return newStage(layers, corrupted, targets, cosineMargin{m, blas.New(len(label), top.width())}, precision), nil
 	}
 	var space []blas.Matrix
 	for _, view := range common {
@@ -181,7 +182,7 @@ func (t *trainer) newStage(ctx context.Context, layers []*layer, input, common [
 	if err != nil {
 		return nil, err
 	}
-	return newStage(layers, clean, corrupted, newNeighbourMargin(top.width(), label, neighbours, c.Cap), precision), nil
+	return newStage(layers, corrupted, targets, newNeighbourMargin(top.width(), label, neighbours, c.Cap), precision), nil
 }
 
 // precision returns Int16 where a layer's products are large enough to repay rounding their operands.

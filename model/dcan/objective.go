@@ -1,6 +1,8 @@
 package dcan
 
 import (
+	"math"
+
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -57,7 +59,7 @@ func (s *stage) input(w *worker, b *block, depth int) blas.Matrix {
 // backward adds a block's gradient to that of its view, and returns its terms.
 func (s *stage) backward(w *worker, b *block, grad []weights) terms {
 	top := len(s.layers) - 1
-	dh := blas.Wrap(b.rows, s.layers[top].width(), w.delta[top%2])
+	dh := padded(b.rows, s.layers[top].width(), w.delta[top%2])
 	t := s.coupling.gradient(w, dh, b.first)
 	if s.decodes {
 		t.reconstruction = s.reconstruct(w, b, dh, grad[0])
@@ -66,13 +68,13 @@ func (s *stage) backward(w *worker, b *block, grad []weights) terms {
 		l, dz := s.layers[depth], dh
 		kernels.TanhBackward(dz.Data, dh.Data, b.of(s.codes[depth]).Data)
 		scale(dz.Data, l.gain)
-		addRows(grad[depth].b, dz)
+		w.addRows(grad[depth].b, dz, inOrder[:b.rows])
 		if depth == 0 {
 			blas.AddProduct(grad[0].w, w.asTransposed(dz), &b.right) // dW += dz' x~
 			return t
 		}
 		blas.AddProduct(grad[depth].w, w.asTransposed(dz), w.asRight(s.input(w, b, depth)))
-		dh = blas.Wrap(b.rows, s.layers[depth-1].width(), w.delta[(depth-1)%2])
+		dh = padded(b.rows, s.layers[depth-1].width(), w.delta[(depth-1)%2])
 		blas.Product(dh, w.asLeft(dz), &s.packed[b.view][depth].plain)
 		scale(dh.Data, l.scale[b.view])
 	}
@@ -84,23 +86,21 @@ func (s *stage) reconstruct(w *worker, b *block, dh blas.Matrix, grad weights) (
 	l, p, h := s.layers[0], &s.packed[b.view][0], b.of(s.codes[0])
 	weight := l.lambda / float64(s.viewRows[b.view])
 
-	out := blas.Wrap(b.rows, b.clean.Cols, w.wide)
+	out := blas.Wrap(b.rows, b.target.Cols, w.wide)
 	blas.Product(out, w.asLeft(h), &p.plain)
 	activate(out, p.c, l.decoderGain)
 
-	dz, residual := out, w.row[:out.Cols]
-	for i := range b.rows {
-		if l.target == 1 {
-			kernels.Sub(residual, out.Row(i), b.clean.Row(i))
-		} else {
-			copy(residual, out.Row(i))
-			kernels.Axpy(residual, -l.target, b.clean.Row(i))
-		}
+	dz, factors := out, w.perRow[:b.rows]
+	kernels.RowDistances(factors, out.Data, b.target.Data, out.Cols)
+	for i, squares := range factors {
 		// The gradient of a length is the unit vector, and 0 at 0.
-		loss += weight * kernels.Normalize(residual, float32(weight)*l.decoderGain)
-		kernels.TanhBackward(dz.Row(i), residual, out.Row(i))
+		if length := math.Sqrt(float64(squares)); length != 0 {
+			loss += weight * length
+			factors[i] = l.decoderGain * float32(weight/length)
+		}
 	}
-	addRows(grad.c, dz)
+	kernels.TanhResidualBackward(dz.Data, out.Data, b.target.Data, factors, out.Cols)
+	w.addRows(grad.c, dz, inOrder[:b.rows])
 	blas.AddProduct(dh, w.asLeft(dz), &p.transposed)          // dh += dz W'
 	blas.AddProduct(grad.w, w.asTransposed(h), w.asRight(dz)) // dW += h' dz
 	return loss
@@ -158,12 +158,5 @@ func activate(z blas.Matrix, bias []float32, gain float32) {
 func scale(x []float32, factor float32) {
 	if factor != 1 {
 		kernels.Scale(x, factor, x)
-	}
-}
-
-// addRows adds every row of m to dst.
-func addRows(dst []float32, m blas.Matrix) {
-	for i := range m.Rows {
-		kernels.Add(dst, dst, m.Row(i))
 	}
 }

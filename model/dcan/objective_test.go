@@ -49,7 +49,7 @@ func (g *golden) stage() *stage {
 		clean, corrupted = append(clean, g.X[v].Matrix), append(corrupted, g.Corrupted[v].Matrix)
 	}
 	coupling := newNeighbourMargin(l.width(), slices.Concat(g.Label...), g.Neighbours, g.Hyper.Cap)
-	return newStage([]*layer{l}, clean, corrupted, coupling, blas.Float32)
+	return newStage([]*layer{l}, corrupted, clean, coupling, blas.Float32)
 }
 
 func TestGolden(t *testing.T) {

@@ -49,12 +49,14 @@ type stage struct {
 // block is a run of rows in one view, with their corrupted form ready for products.
 type block struct {
 	view, first, rows int
-	clean             blas.Matrix
+	target            blas.Matrix
 	left              blas.Left
 	right             blas.Right
 }
 
-func (b *block) of(all blas.Matrix) blas.Matrix { return all.RowRange(b.first, b.first+b.rows) }
+func (b *block) of(codes blas.Matrix) blas.Matrix {
+	return padded(b.rows, codes.Cols, codes.Data[b.first*codes.Stride:])
+}
 
 type shard struct {
 	blocks []block
@@ -75,35 +77,10 @@ type packed struct {
 	plain, transposed blas.Right
 }
 
-// worker is the scratch space of one thread.
-type worker struct {
-	precision blas.Precision
-	delta     [2][]float32
-	wide, row []float32
-	pairs     []float32
-	left      blas.Left
-	right     blas.Right
-}
-
-func (w *worker) asLeft(m blas.Matrix) *blas.Left {
-	w.left.Set(m, w.precision)
-	return &w.left
-}
-
-func (w *worker) asTransposed(m blas.Matrix) *blas.Left {
-	w.left.SetTransposed(m, w.precision)
-	return &w.left
-}
-
-func (w *worker) asRight(m blas.Matrix) *blas.Right {
-	w.right.Set(m, w.precision)
-	return &w.right
-}
-
-// newStage takes each view's input to the first layer, clean and corrupted.
-// With no clean rows, there is no decoder.
-func newStage(layers []*layer, clean, corrupted []blas.Matrix, c coupling, precision blas.Precision) *stage {
-	s := &stage{layers: layers, decodes: clean != nil, coupling: c}
+// newStage takes each view's corrupted input, and the rows that the decoder aims
+// at, which lie end to end. With no targets, there is no decoder.
+func newStage(layers []*layer, corrupted, targets []blas.Matrix, c coupling, precision blas.Precision) *stage {
+	s := &stage{layers: layers, decodes: targets != nil, coupling: c}
 	rows, size, widest, largest := 0, 0, 0, 0
 	for v, x := range corrupted {
 		offsets := []int{size}
@@ -116,18 +93,14 @@ func newStage(layers []*layer, clean, corrupted []blas.Matrix, c coupling, preci
 		s.viewRows, rows = append(s.viewRows, x.Rows), rows+x.Rows
 	}
 	for _, l := range layers {
-		s.codes = append(s.codes, blas.New(rows, l.width()))
+		s.codes = append(s.codes, padded(rows, l.width(), make([]float32, rows*stride(l.width()))))
 	}
 	s.meanWeights = make([]float32, largest)
-	s.cutBlocks(clean, corrupted, precision)
+	s.cutBlocks(corrupted, targets, precision)
 	s.cutShards(max(1, min(maxShards, shardValues*len(corrupted)/size)))
 
-	scratch := func() []float32 { return make([]float32, blockRows*widest) }
 	for range min(pool.Threads(), len(s.blocks)) {
-		s.workers = append(s.workers, worker{
-			precision: precision, delta: [2][]float32{scratch(), scratch()}, wide: scratch(),
-			row: make([]float32, widest), pairs: make([]float32, c.scratch()),
-		})
+		s.workers = append(s.workers, newWorker(widest, c.scratch(), precision))
 	}
 	s.runTask = func(worker, task int) {
 		defer kernels.FlushDenormals().Restore()
@@ -136,7 +109,7 @@ func newStage(layers []*layer, clean, corrupted []blas.Matrix, c coupling, preci
 	return s
 }
 
-func (s *stage) cutBlocks(clean, corrupted []blas.Matrix, precision blas.Precision) {
+func (s *stage) cutBlocks(corrupted, targets []blas.Matrix, precision blas.Precision) {
 	var starts []int
 	first := 0
 	for v, rows := range s.viewRows {
@@ -154,8 +127,8 @@ func (s *stage) cutBlocks(clean, corrupted []blas.Matrix, precision blas.Precisi
 		x := corrupted[b.view].RowRange(start, start+b.rows)
 		b.left.Set(x, precision)
 		b.right.Set(x, precision)
-		if clean != nil {
-			b.clean = clean[b.view].RowRange(start, start+b.rows)
+		if s.decodes {
+			b.target = targets[b.view].RowRange(start, start+b.rows)
 		}
 	})
 }
