@@ -1,0 +1,53 @@
+package main
+
+import (
+	"github.com/crossview-ml/crossview"
+	"github.com/crossview-ml/crossview/model/sme"
+)
+
+type (
+	settings = crossview.Settings
+	methods  = []crossview.Method
+)
+
+// settingFlags lists the flags that override a preset. A flag may have several rows,
+// for methods that keep it in different fields; the first row has its help.
+func settingFlags() []setting {
+	var (
+		all       = crossview.Methods()
+		anySME    = methods{crossview.CRFSME, crossview.RFSME, crossview.SME}
+		random    = methods{crossview.CRFSME, crossview.RFSME}
+		crf       = methods{crossview.CRFSME}
+		projected = methods{crossview.LDA, crossview.MvDA, crossview.CCA, crossview.PLS, crossview.BestLinear}
+		ridged    = methods{crossview.LDA, crossview.MvDA, crossview.CCA, crossview.WCCN, crossview.BestLinear}
+	)
+	return []setting{
+		whole("pca", all, "most principal components to keep; 0 is no PCA", func(s *settings) *int { return &s.PCA }),
+		number("whitening", all, "divide each component by this power of its deviation: 0, 0.5 or 1", func(s *settings) *float64 { return &s.Whitening }),
+		toggle("center-views", all, "subtract each view's own mean", func(s *settings) *bool { return &s.CenterViews }),
+		toggle("standardize", all, "first give each feature unit variance", func(s *settings) *bool { return &s.Standardize }),
+
+		whole("iterations", anySME, "most L-BFGS iterations", func(s *settings) *int { return &s.SME.Iterations }),
+		number("tolerance", anySME, "stop when the loss falls by less than this share; 0 is off", func(s *settings) *float64 { return &s.SME.Tolerance }),
+		wholeOr("warmup", anySME, "epochs of mini-batches before L-BFGS", "auto", sme.AutoWarmup, func(s *settings) *int { return &s.SME.Warmup }),
+		whole("encoders", random, "number of encoders", func(s *settings) *int { return &s.SME.Encoders }),
+		whole("hidden", anySME, "hidden units of each encoder", func(s *settings) *int { return &s.SME.Hidden }),
+		whole("outputs", random, "values in each random face", func(s *settings) *int { return &s.SME.Outputs }),
+		word("first-layer", anySME, "Model-1, Model-2 or its residual form", func(s *settings) *sme.FirstLayer { return &s.SME.FirstLayer }, sme.Shared, sme.PerView, sme.Residual),
+		either("embedding", anySME, "hidden values after or before the sigmoid", "sigmoid", "linear", func(s *settings) *bool { return &s.SME.LinearEmbedding }),
+		number("lambda1", anySME, "weight of the first layer's L1 norm", func(s *settings) *float64 { return &s.SME.Lambda1 }),
+		number("lambda2", anySME, "weight of the second layer's L1 norm", func(s *settings) *float64 { return &s.SME.Lambda2 }),
+		number("decay", anySME, "weight of the squared weights", func(s *settings) *float64 { return &s.SME.Decay }),
+		number("tie", anySME, "weight that holds the views' maps together", func(s *settings) *float64 { return &s.SME.Tie }),
+		number("omega1", crf, "weight of the Fisher term", func(s *settings) *float64 { return &s.SME.Omega1 }),
+		number("omega2", crf, "weight of the consistency term", func(s *settings) *float64 { return &s.SME.Omega2 }),
+		toggle("all-pairs", crf, "take the consistency term over all pairs of rows", func(s *settings) *bool { return &s.SME.AllPairs }),
+		toggle("float32", anySME, "keep every product in float32", func(s *settings) *bool { return &s.SME.Float32 }),
+
+		number("ridge", ridged, "regularisation of the projection", func(s *settings) *float64 { return &s.Projection.Ridge }),
+		number("tie", methods{crossview.MvDA}, "", func(s *settings) *float64 { return &s.Projection.Tie }),
+		whole("dimensions", projected, "most outputs of the projection", func(s *settings) *int { return &s.Projection.Outputs }),
+		number("emphasis", projected, "weigh each output by this power of its strength", func(s *settings) *float64 { return &s.Projection.Emphasis }),
+		toggle("by-class", methods{crossview.CCA, crossview.PLS}, "pair all rows of a class, instead of rows in order", func(s *settings) *bool { return &s.Projection.ByClass }),
+	}
+}
