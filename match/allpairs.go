@@ -17,14 +17,27 @@ const exactPairs = 1 << 20
 // Memory is bounded. Beyond about a million pairs, scores within (1-score)/8192
 // of each other may share a point; the counts at each point are still exact.
 func Verify(ctx context.Context, probes, gallery Set) (*ROC, error) {
-	curve, err := allPairs(ctx, probes, gallery)
+	return verify(ctx, probes, gallery, false)
+}
+
+// VerifyAcrossViews is [Verify] on the pairs of one set whose rows differ in
+// view. The easier pairs within a view would flatter a cross-view task.
+func VerifyAcrossViews(ctx context.Context, set Set) (*ROC, error) {
+	if views, _ := groups(set.View); len(views) < 2 {
+		return nil, errOneView
+	}
+	return verify(ctx, set, set, true)
+}
+
+func verify(ctx context.Context, probes, gallery Set, acrossViews bool) (*ROC, error) {
+	curve, err := allPairs(ctx, probes, gallery, acrossViews)
 	if err != nil {
 		return nil, err
 	}
 	return curve.checked()
 }
 
-func allPairs(ctx context.Context, probes, gallery Set) (*ROC, error) {
+func allPairs(ctx context.Context, probes, gallery Set, acrossViews bool) (*ROC, error) {
 	if err := checkSets(&probes, &gallery); err != nil {
 		return nil, err
 	}
@@ -53,6 +66,9 @@ func allPairs(ctx context.Context, probes, gallery Set) (*ROC, error) {
 				start = max(first, probe+1)
 			}
 			for row := start; row < end; row++ {
+				if acrossViews && probes.View[probe] == gallery.View[row] {
+					continue
+				}
 				if same := probes.Label[probe] == gallery.Label[row]; !same || !sameSample(&probes, probe, &gallery, row) {
 					t.add(stepOf(scores[row-first], same))
 				}

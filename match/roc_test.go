@@ -133,7 +133,13 @@ func TestVerifyCountsEachPairOnce(t *testing.T) {
 	if curve := must(Verify(t.Context(), set.Select([]int{0, 2}), set)); curve.Genuine != 2 || curve.Impostors != 12 {
 		t.Errorf("counted %d and %d pairs", curve.Genuine, curve.Impostors)
 	}
-	_, err := Verify(t.Context(), set, Set{})
+	across := must(Verify(t.Context(), set.Select([]int{0, 2, 4, 6}), set.Select([]int{1, 3, 5, 7})))
+	if got := must(VerifyAcrossViews(t.Context(), set)); !reflect.DeepEqual(got, across) {
+		t.Errorf("across views got %+v, want %+v", got, across)
+	}
+	_, err := VerifyAcrossViews(t.Context(), people(1, 4, 1, 1))
+	wantError(t, err, "two views")
+	_, err = Verify(t.Context(), set, Set{})
 	wantError(t, err, "empty")
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/crossview-ml/crossview/internal/tensorfile"
 )
 
-// AnyModel, in place of a fingerprint, accepts an existing gallery of any model.
+// AnyModel stands in for a fingerprint, and accepts any existing gallery.
 // It serves to list and remove people, which needs no embeddings.
 const AnyModel = "*"
 
