@@ -9,7 +9,11 @@ import (
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/internal/array"
+	"github.com/crossview-ml/crossview/internal/memory"
 )
+
+// rowOverhead is the bytes that a row takes while it is read, besides its values.
+const rowOverhead = 64
 
 // readArrays reads a .npy, .npz or .mat file.
 func (f *file) readArrays() (*Set, error) {
@@ -73,7 +77,7 @@ func (c *catalog) readView(features array.Array, own [roles][]array.Array, views
 	if own[label] == nil && f.labels == nil {
 		// With no usual name to go by, one vector of whole numbers or text that fits is the labels.
 		fitting := filter(c.arrays, func(a array.Array) bool {
-			return a.IsVector() && a.Len() > 1 && a.Type.Kind != array.Float && slices.Contains(features.Shape, a.Len())
+			return a.IsVector() && a.Len() > 1 && a.Unusable == nil && a.Type.Kind != array.Float && slices.Contains(features.Shape, a.Len())
 		})
 		if len(fitting) == 1 {
 			own[label] = fitting
@@ -140,6 +144,9 @@ func readTexts(a array.Array, r role) ([]string, error) {
 		}
 		return nil, fmt.Errorf("it must have one %s for each row", r)
 	}
+	if err := memory.Check(rowOverhead*int64(a.Len()), "the list"); err != nil {
+		return nil, err
+	}
 	raw, err := a.Strings()
 	texts := make([]string, len(raw))
 	for i, text := range raw {
@@ -194,7 +201,9 @@ func (c *catalog) readFeatures(a array.Array, rows int, views []array.Array) (*S
 			a = a.Permute(append([]int{end}, span(0, end, 1)...)...)
 		}
 	}
-	if len(a.Shape) > 2 {
+	if err := memory.Check(rowOverhead*int64(a.Shape[0]), "keeping track of its rows"); err != nil {
+		return nil, err
+	} else if len(a.Shape) > 2 {
 		return c.readImages(a)
 	}
 	values, err := a.Floats()

@@ -61,11 +61,7 @@ func describeArrays(arrays []array.Array) string {
 	if len(arrays) == 0 {
 		return "no arrays"
 	}
-	texts := make([]string, len(arrays))
-	for i, a := range arrays {
-		texts[i] = a.String()
-	}
-	return listed(texts)
+	return listed(mapped(arrays, array.Array.String))
 }
 
 // takeTags takes the arrays of each role: one for all views, or one for each.
@@ -134,9 +130,9 @@ func (c *catalog) takeOwn(r role, features array.Array) []array.Array {
 	if own != nil {
 		return own
 	}
-	names := make([]string, len(usualNames[r]))
-	for i, usual := range usualNames[r] {
-		names[i] = usual + strings.TrimPrefix(strings.ToLower(viewName(features)), "x")
+	suffix := viewName(features)
+	if suffix == features.Name { // X1 or xtrain
+		suffix = strings.TrimLeft(suffix, "Xx")
 	}
-	return c.takeUsual(names, array.Array.IsVector)
+	return c.takeUsual(mapped(usualNames[r], func(usual string) string { return usual + suffix }), array.Array.IsVector)
 }

@@ -77,10 +77,11 @@ func (f *file) open(ctx context.Context, r io.Reader) (err error) {
 	}
 	buffered := bufio.NewReader(r)
 	start, err := peek(ctx, buffered)
-	if err != nil {
-		return err
-	}
 	switch f.format = cmp.Or(f.Format, f.guessFormat(start)); {
+	case f.format == "image":
+		return nil
+	case err != nil && unreadable[f.format] == "":
+		return err
 	case f.format == "csv" || f.format == "tsv" || f.format == "jsonl":
 		return f.openText(ctx, table.Input{Reader: buffered, Live: size < 0})
 	case unreadable[f.format] != "":

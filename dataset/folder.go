@@ -60,15 +60,6 @@ func (f *file) readFolder() (*Set, error) {
 	return s, nil
 }
 
-func filter[T any](items []T, keep func(T) bool) (kept []T) {
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
 // listFiles returns the visible files below root/folder in natural order. It
 // follows links, except one that leads back to a folder above.
 func listFiles(root, folder string, above []os.FileInfo) (files []string, err error) {

@@ -21,7 +21,7 @@ func joinFiles(sets []*Set, paths, views []string) (*Set, error) {
 	var s *Set
 	var err error
 	for i, part := range sets {
-		if len(sets) > 1 && len(part.X) == 1 && part.X[0].Cols == 1 && part.Label == nil && !named {
+		if len(sets) > 1 && len(part.X) == 1 && part.X[0].Cols == 1 && part.Label == nil && part.View == nil && !named {
 			return nil, fmt.Errorf("%s has one column; if it holds the labels, give it with --labels", paths[i])
 		}
 	}

@@ -68,7 +68,9 @@ func (l *labelFile) rows() int { return len(l.tags[label]) }
 func (l *labelFile) joinsByName(named bool) bool { return named && l.byName != nil }
 
 func (l *labelFile) checkCount(rows int) error {
-	if rows != l.rows() {
+	if rows+1 == l.rows() {
+		return fmt.Errorf("it has %d rows, but %s has %d labels; if the first is a header, change it to \"label\"", rows, l.path, l.rows())
+	} else if rows != l.rows() {
 		return fmt.Errorf("it has %d rows, but %s has %d labels", rows, l.path, l.rows())
 	}
 	return nil

@@ -21,6 +21,9 @@ type Options struct {
 	// Features (--feature-columns) lists the columns that are features, in order,
 	// or the arrays that are views. A range, 3-10, or a pattern, f*, chooses many.
 	Features []string
+	// Expected is the Columns of the set that a model was trained on. A table that has
+	// them all is read by them, whatever their order and whatever else it has.
+	Expected []string
 	// Ignore (--ignore-columns) lists columns or arrays to leave out, likewise.
 	Ignore []string
 	// Label, View and Name (--label-column, --view-column, --name-column) each choose
@@ -78,12 +81,3 @@ func (o *Options) check() error {
 
 // numbersRows reports whether rows may be left out, so that the rest need names.
 func (o *Options) numbersRows() bool { return o.Reject != nil || o.Shard.Count > 1 }
-
-// listed joins items for a message, leaving out the middle of a long list.
-func listed(items []string) string {
-	const head, tail = 6, 2
-	if n := len(items); n > head+tail+1 {
-		items = slices.Concat(items[:head], []string{fmt.Sprintf("%d more", n-head-tail)}, items[n-tail:])
-	}
-	return strings.Join(items, ", ")
-}

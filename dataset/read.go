@@ -109,11 +109,7 @@ func (f *file) screen(s *Set) (*Set, error) {
 }
 
 func rowNumbers(indices []int) []string {
-	names := make([]string, len(indices))
-	for i, index := range indices {
-		names[i] = strconv.Itoa(index + 1)
-	}
-	return names
+	return mapped(indices, func(index int) string { return strconv.Itoa(index + 1) })
 }
 
 // readTable gathers the batches of a stream, and then checks what only the whole

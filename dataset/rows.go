@@ -136,10 +136,7 @@ func (r *rowReader) makeSet(b *table.Batch, good []int) (*Set, error) {
 		}
 	}
 	s.setTags(t)
-	indices := make([]int, len(good))
-	for k, i := range good {
-		indices[k] = b.Rows[i].Index
-	}
+	indices := mapped(good, func(i int) int { return b.Rows[i].Index })
 	if r.file.labels != nil {
 		if err := r.file.labels.attach(s, indices); err != nil {
 			return nil, err

@@ -117,18 +117,6 @@ func (s *Set) Subset(rows []int) *Set {
 	return &sub
 }
 
-// pick returns the chosen items, or nil if there are none to choose from.
-func pick[T any](items []T, chosen []int) []T {
-	if items == nil {
-		return nil
-	}
-	picked := make([]T, len(chosen))
-	for i, index := range chosen {
-		picked[i] = items[index]
-	}
-	return picked
-}
-
 // gather returns the rows of x, as a window if they are consecutive.
 func gather(x blas.Matrix, rows []int) blas.Matrix {
 	for i, row := range rows {
@@ -150,15 +138,6 @@ func (s *Set) ViewRows() [][]int {
 	rows := make([][]int, len(s.Views))
 	for i, view := range s.View {
 		rows[view] = append(rows[view], i)
-	}
-	return rows
-}
-
-// span returns start, start+step and so on, below end.
-func span(start, end, step int) []int {
-	rows := make([]int, 0, max(0, end-start)/step+1)
-	for i := start; i < end; i += step {
-		rows = append(rows, i)
 	}
 	return rows
 }
@@ -198,13 +177,4 @@ func (s *Set) denseLabels() []int {
 		}
 	}
 	return pick(dense, s.Label)
-}
-
-// tally counts how often each number below n occurs.
-func tally(numbers []int, n int) []int {
-	counts := make([]int, n)
-	for _, number := range numbers {
-		counts[number]++
-	}
-	return counts
 }

@@ -173,7 +173,11 @@ func load[T any](a Array, size int, decoder func(io.Reader) func([]T) error) ([]
 	if a.Unusable != nil {
 		return nil, a.Unusable
 	}
-	if err := memory.Check(int64(a.Len())*int64(size), "the array"); err != nil {
+	inOrder, elements := a.IsVector() || slices.IsSorted(a.Order), a.Len()
+	if !inOrder {
+		elements += a.Shape[a.Order[len(a.Order)-1]] // scatter's buffer
+	}
+	if err := memory.Check(int64(elements)*int64(size), "the array"); err != nil {
 		return nil, err
 	}
 	r, err := a.Open()
@@ -181,7 +185,7 @@ func load[T any](a Array, size int, decoder func(io.Reader) func([]T) error) ([]
 		return nil, err
 	}
 	values, next := make([]T, a.Len()), decoder(r)
-	if a.IsVector() || slices.IsSorted(a.Order) {
+	if inOrder {
 		err = next(values)
 	} else {
 		err = scatter(values, a.Shape, a.Order, next)

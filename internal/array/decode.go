@@ -79,7 +79,7 @@ func decodeNumbers[T number](dst []T, raw []byte, t Type) {
 	switch (Type{Kind: t.Kind, Size: t.Size}) {
 	case Type{Kind: Float, Size: 2}:
 		for i, bits := range view[uint16](raw) {
-			dst[i] = T(half(bits))
+			dst[i] = T(Half(bits))
 		}
 	case Type{Kind: Float, Size: 4}:
 		convert(dst, view[float32](raw))
@@ -113,8 +113,8 @@ func convert[To, From number](dst []To, src []From) {
 	}
 }
 
-// half converts an IEEE 754 binary16 number.
-func half(bits uint16) float32 {
+// Half converts an IEEE 754 binary16 number.
+func Half(bits uint16) float32 {
 	sign, rest := uint32(bits&0x8000)<<16, uint32(bits&0x7fff)<<13
 	switch bits & 0x7c00 {
 	case 0x7c00: // infinity or NaN

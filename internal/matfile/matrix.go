@@ -63,6 +63,9 @@ func (p *parser) matrix(body []byte, name string, depth int) {
 		a = textArray(name, p.lines(p.next(&body), shape[0], count))
 	case class == classSparse && len(shape) == 2:
 		a.Type, a.Open = array.Native(array.Float, 4), p.sparse(body, shape[0], shape[1])
+		if array.CheckExpansion(uint64(len(body)), 4*uint64(count)) != nil {
+			a.Unusable = errors.New("it is too sparse to be read as a dense matrix; reduce it first, such as with svds")
+		}
 	case class >= classFirstNumber:
 		values := p.vector(p.next(&body))
 		if a.Type, a.Open = values.Type, values.Open; values.Len() < count {

@@ -139,13 +139,16 @@ func isHeader(rows [][]string, d Dialect) bool {
 			overNumbers++
 		}
 	}
-	if slices.ContainsFunc(first, func(cell string) bool { return meantAsNumber(cell) || strings.HasPrefix(cell, "[") && startsWithNumber(cell) }) {
+	if slices.ContainsFunc(first, func(cell string) bool {
+		return meantAsNumber(cell) || strings.HasPrefix(cell, "[") && startsWithNumber(cell)
+	}) {
 		// Beside numbers, one word may be a slip, and "person" may be a class.
 		return overNumbers > 1 || slices.ContainsFunc(first, func(cell string) bool {
 			return slices.Contains([]string{"label", "class", "name", "id", "view", "path"}, strings.ToLower(cell))
 		})
 	}
-	return overNumbers > 0 || len(rows) == 1 && len(first) > 1 || slices.ContainsFunc(first, d.IsName) ||
+	lone := len(rows) == 1 && len(first) > 1 && !strings.Contains(strings.Join(first, ""), ".") // words, not files
+	return overNumbers > 0 || lone || slices.ContainsFunc(first, d.IsName) ||
 		len(rows) > 1 && slices.ContainsFunc(rows[1], meantAsNumber)
 }
 
@@ -167,7 +170,7 @@ func countsFromZero(row []string) (n int) {
 func isNumbering(rows [][]string) (bool, error) {
 	const sure = 5
 	n := countsFromZero(rows[0])
-	if n < 2 {
+	if n == 0 || n == 1 && !slices.Equal(rows[0], []string{"", "0"}) {
 		return false, nil
 	}
 	if n >= sure || rows[0][0] == "" || slices.ContainsFunc(rows[1:], func(row []string) bool {
