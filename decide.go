@@ -55,7 +55,7 @@ type Identification struct {
 // whether the calibration had enough pairs to promise the rate.
 func (m *Model) Identify(ctx context.Context, g *gallery.Gallery, embeddings blas.Matrix, top int) ([]Identification, error) {
 	if g.Model() != m.Fingerprint() {
-		return nil, &gallery.WrongModelError{Path: "the gallery", Enrolled: g.Model(), Given: m.Fingerprint()}
+		return nil, &gallery.WrongModelError{Path: "in memory", Enrolled: g.Model(), Given: m.Fingerprint()}
 	}
 	if top < 1 {
 		return nil, fmt.Errorf("the number of candidates is %d, but must be at least 1", top)

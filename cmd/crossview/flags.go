@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -57,7 +58,7 @@ func texts[T any](values []T) []string {
 func addOutput(command *cobra.Command, target *string, usage string) {
 	command.Flags().VarP(&textFlag{kind: "FILE", set: func(text string) error {
 		if *target = text; text == "" {
-			return os.ErrInvalid
+			return errors.New("it is empty")
 		}
 		return nil
 	}}, "output", "o", usage)
@@ -74,13 +75,11 @@ func addFeatureFlags(command *cobra.Command, settings *face.Settings) {
 	}}, "features", "descriptors of images, joined with +: pixels, lbp, hog, patches, hlbp, onnx:FILE (default pixels)")
 	addSize(command, &settings.Width, &settings.Height, "working size of an image (default that of the median image, at most 128 a side)")
 	flags.StringVar(&settings.Detector.Path, "detector", "", "YuNet `FILE` that finds and aligns the face; without it images are taken as crops")
-	flags.BoolVar(&settings.Mirror, "mirror", false, "add each training image's mirror image")
-	flags.StringToStringVar(&settings.MirrorViews, "mirror-views", nil, "`PAIRS` of views that mirror each other, such as 2=3")
 	flags.BoolVar(&settings.MirrorAverage, "mirror-average", false, "average each descriptor with that of the mirror image")
 	flags.Var(&textFlag{kind: "N", set: func(text string) error {
 		bins, err := parseCount(text)
 		if err != nil || bins < 1 || bins > 9 {
-			return fmt.Errorf("it must be from 1 to 9")
+			return errors.New("it must be from 1 to 9")
 		}
 		settings.YawBins = face.YawBins(bins)
 		return nil

@@ -22,6 +22,15 @@ import (
 var commands = []func(*app) *cobra.Command{
 	trainCommand,
 	encodeCommand,
+	inspectCommand,
+	featuresCommand,
+	frontalizeCommand,
+	calibrateCommand,
+	galleryCommand,
+	identifyCommand,
+	verifyCommand,
+	exportCommand,
+	versionCommand,
 }
 
 // The exit codes.
@@ -78,6 +87,7 @@ views, such as poses, or photographs and sketches. Try "crossview demo".
 
 Results go to stdout; progress and warnings go to stderr. The exit code is 0,
 1 for a failure, or 2 for a wrong call.`,
+		Version:       buildInfo().Main.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -58,14 +56,11 @@ func (s *streamFlags) stream(ctx context.Context, model *crossview.Model, paths 
 	if err != nil {
 		return err
 	}
-	onTerminal := isStdout(s.output) && terminalWidth(s.stdout) > 0
 	err = model.EncodeStream(ctx, crossview.Stream{Next: next, Reject: s.options.Reject, Note: s.warn, Emit: func(batch *dataset.Set) error {
-		if s.rows += batch.Len(); !onTerminal {
+		if s.rows += batch.Len(); !s.isTerminal(s.output) {
 			s.progress(crossview.Progress{Stage: "rows:", Step: s.rows})
-			return emit(batch)
 		}
-		batch.Name, batch.Classes, batch.Views = allPrintable(batch.Name), allPrintable(batch.Classes), allPrintable(batch.Views)
-		return emit(batch)
+		return emit(s.shownOn(s.output, batch))
 	}})
 	if err != nil {
 		return err
@@ -105,14 +100,6 @@ func (s *streamFlags) open(ctx context.Context, paths []string) (next func() (*d
 		}
 		return batch, s.checkImages(batch)
 	}, nil
-}
-
-func allPrintable(names []string) []string {
-	names = slices.Clone(names)
-	for i, name := range names {
-		names[i] = printable(name)
-	}
-	return names
 }
 
 // rejectsFile is the file of --rejects, if any, to which the reader and the encoder both write.
@@ -160,19 +147,4 @@ func (s *streamFlags) printTotals(width int, verb string) error {
 		Width    int    `json:"width,omitempty"`
 		Rejected int    `json:"rejected"`
 	}{s.output, s.rows, width, s.rejected}, func() { s.printf("%s %s, and wrote %s.", verb, count(s.rows, "row"), s.output) })
-}
-
-// addOutputFormat adds the flag that createRows takes.
-func addOutputFormat(command *cobra.Command, format *string) {
-	addChoice(command, format, "output-format", "the output's format, if not its extension", "npy", "npz", "csv", "tsv", "jsonl", "parquet")
-}
-
-// createRows starts an output of rows. On stdout it is CSV, or JSON Lines under --json.
-func (a *app) createRows(output, format string) (*dataset.Writer, error) {
-	if isStdout(output) && a.json {
-		if format = cmp.Or(format, "jsonl"); format != "jsonl" {
-			return nil, usageError{errors.New("--json and --output-format disagree about stdout")}
-		}
-	}
-	return dataset.Create(dataset.WriteOptions{Format: format, Formats: formats()}, output)
 }

@@ -126,7 +126,7 @@ func (c *trainCall) print(model *crossview.Model) error {
 	return c.result(result, func() {
 		c.printf("Trained %s on %s of %s in %.2f s.", describeMethod(s.Training), count(s.Rows, "row"), count(s.Classes, "class"), s.FitSeconds)
 		if s.Settings.PCA > 0 && len(s.Components) > 0 {
-			c.printf("Principal components kept: %s.", describeComponents(s.Components))
+			c.printf("Principal components kept: %s.", describeByView(s.Components))
 		}
 		if s.Evaluations > 0 {
 			c.printf("Loss %.6g after %s (%s).", s.Loss, count(s.Evaluations, "evaluation"), s.Stop)
@@ -164,11 +164,12 @@ func describeMethod(t crossview.Training) string {
 	return fmt.Sprintf("%s (%s preset)", t.Method, t.Preset)
 }
 
-func describeComponents(components []int) string {
-	if slices.Min(components) == slices.Max(components) {
-		components = components[:1]
+// describeByView lists a number for each view, or one if they are all alike.
+func describeByView(numbers []int) string {
+	if slices.Min(numbers) == slices.Max(numbers) {
+		numbers = numbers[:1]
 	}
-	return strings.Join(texts(components), ", ")
+	return strings.Join(texts(numbers), ", ")
 }
 
 func describeTrial(trial crossview.Trial) string {

@@ -39,6 +39,8 @@ func addTrainingFlags(data *dataFlags, command *cobra.Command) *trainingFlags {
 	flags.BoolVar(&o.SharedSpace, "shared-space", false, "views in separate files or arrays have the same features")
 	flags.StringVar(&o.ReferenceView, "reference-view", "", "`VIEW` whose faces sme learns to produce (default 0 or frontal)")
 	addFeatureFlags(command, &o.Features)
+	flags.BoolVar(&o.Features.Mirror, "mirror", false, "add each training image's mirror image")
+	flags.StringToStringVar(&o.Features.MirrorViews, "mirror-views", nil, "`PAIRS` of views that mirror each other, such as 2=3")
 	data.addSkipFaceless(command)
 	table := settingFlags()
 	for _, first := range table {
