@@ -20,22 +20,12 @@ const (
 	maxNameBytes = 256 << 10 // of all views, and of all columns
 )
 
-// prepare turns the set, and any validation set, into the rows that a recipe takes.
-func (t *trainer) prepare(ctx context.Context, set *dataset.Set) error {
-	if err := checkLabelled(set); err != nil {
+// prepare turns the described set, and any validation set, into the rows that a recipe takes.
+func (t *trainer) prepare(training *face.Result) error {
+	// Images may have been skipped since the first check, and mirror images do not count.
+	set := training.Set
+	if err := t.checkLearnable(set.Label[:set.Len()-training.Mirrored], set.Classes); err != nil {
 		return err
-	}
-	if err := t.checkLearnable(set); err != nil {
-		return err
-	}
-	training, validation, err := t.describe(ctx, set)
-	if err != nil {
-		return err
-	}
-	if len(training.Skipped) > 0 {
-		if err := t.checkLearnable(training.Set.Subset(rowSpan(0, training.Set.Len()-training.Mirrored))); err != nil {
-			return err
-		}
 	}
 	if err := t.arrange(training); err != nil {
 		return err
@@ -45,8 +35,8 @@ func (t *trainer) prepare(ctx context.Context, set *dataset.Set) error {
 			return err
 		}
 	}
-	if validation != nil {
-		if err := t.arrangeValidation(validation); err != nil {
+	if t.Validation != nil {
+		if err := t.arrangeValidation(t.Validation); err != nil {
 			return fmt.Errorf("the validation set: %w", err)
 		}
 	}
@@ -64,15 +54,15 @@ func checkLabelled(set *dataset.Set) error {
 }
 
 // checkLearnable also lists the people who have rows.
-func (t *trainer) checkLearnable(set *dataset.Set) error {
-	rows := make([]int, len(set.Classes))
-	for _, label := range set.Label {
+func (t *trainer) checkLearnable(labels []int, classes []string) error {
+	rows := make([]int, len(classes))
+	for _, label := range labels {
 		rows[label]++
 	}
 	t.people = nil
 	for class, count := range rows {
 		if count > 0 {
-			t.people = append(t.people, set.Classes[class])
+			t.people = append(t.people, classes[class])
 		}
 	}
 	switch {
@@ -86,27 +76,22 @@ func (t *trainer) checkLearnable(set *dataset.Set) error {
 	return nil
 }
 
-// describe returns the training and validation sets as rows.
-func (t *trainer) describe(ctx context.Context, set *dataset.Set) (training *face.Result, validation *dataset.Set, err error) {
-	if validation = t.Validation; validation != nil {
-		if err := checkLabelled(validation); err != nil {
-			return nil, nil, fmt.Errorf("the validation set: %w", err)
-		}
-	}
+// describe returns the training set as rows, and replaces validation images by theirs.
+func (t *trainer) describe(ctx context.Context, set *dataset.Set) (*face.Result, error) {
 	settings := t.Features
 	if set.Images == nil {
 		if settings.Descriptors != nil || settings.Detector.Path != "" || settings.Width != 0 ||
 			settings.Mirror || settings.MirrorAverage || settings.YawBins != nil {
-			return nil, nil, errors.New("descriptors and other image settings were given, but the data holds rows of numbers, not images")
+			return nil, errors.New("descriptors and other image settings were given, but the data holds rows of numbers, not images")
 		}
-		return &face.Result{Set: set}, validation, nil
+		return &face.Result{Set: set}, nil
 	}
 	if settings.Descriptors == nil {
 		settings.Descriptors = []face.Descriptor{{Kind: face.Pixels}}
 	}
 	extractor, err := face.New(ctx, settings, set)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer extractor.Close()
 	t.info.Features = new(extractor.Settings())
@@ -115,25 +100,26 @@ func (t *trainer) describe(ctx context.Context, set *dataset.Set) (training *fac
 		rows *= 2
 	}
 	if err := t.checkMemory(rows, extractor.Width(), max(1, len(set.Views)), 2); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	options := face.Options{SkipFaceless: t.SkipFaceless, Progress: func(done, total int) {
 		t.Progress(Progress{Stage: "describing images", Step: done, Steps: total})
 	}}
-	if validation != nil && validation.Images != nil {
-		described, err := extractor.Describe(ctx, validation, options)
+	if t.Validation != nil && t.Validation.Images != nil {
+		described, err := extractor.Describe(ctx, t.Validation, options)
 		if err != nil {
-			return nil, nil, fmt.Errorf("the validation set: %w", err)
+			return nil, fmt.Errorf("the validation set: %w", err)
 		}
 		NoteFaces(described, t.Note)
-		validation = described.Set
+		t.Validation = described.Set
 	}
 	options.Training, options.Grey = true, t.Method == SME
-	if training, err = extractor.Describe(ctx, set, options); err != nil {
-		return nil, nil, err
+	training, err := extractor.Describe(ctx, set, options)
+	if err != nil {
+		return nil, err
 	}
 	NoteFaces(training, t.Note)
-	return training, validation, nil
+	return training, nil
 }
 
 // NoteFaces tells note of each image that was skipped for having no face, and of

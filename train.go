@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/crossview-ml/crossview/dataset"
+	"github.com/crossview-ml/crossview/face"
 	"github.com/crossview-ml/crossview/internal/checkpoint"
 	"github.com/crossview-ml/crossview/internal/recipe"
 	"github.com/crossview-ml/crossview/lbfgs"
@@ -44,15 +45,50 @@ type TracePoint struct {
 // A set that cannot be learned from, or a job that cannot fit in memory, is refused
 // before the work starts.
 func Train(ctx context.Context, set *dataset.Set, options Options) (*Model, error) {
+	t, err := newTrainer(set, options)
+	if err != nil {
+		return nil, err
+	}
+	described, err := t.describe(ctx, set)
+	if err != nil {
+		return nil, err
+	}
+	return t.train(ctx, described)
+}
+
+// TrainDescribed is [Train] for images that have been described already, as when
+// several methods share them. Describe them with [face.Options.Training] and, for
+// SME, Grey. Options.Features is not used, and the model takes rows, not images.
+func TrainDescribed(ctx context.Context, described *face.Result, options Options) (*Model, error) {
+	t, err := newTrainer(described.Set, options)
+	if err != nil {
+		return nil, err
+	}
+	return t.train(ctx, described)
+}
+
+func newTrainer(set *dataset.Set, options Options) (*trainer, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
 	options.fill()
 	t := &trainer{Options: options, start: time.Now(), keeper: new(checkpoint.Keeper)}
-	if err := t.findCheckpoint(); err != nil {
+	if err := checkLabelled(set); err != nil {
 		return nil, err
 	}
-	if err := t.prepare(ctx, set); err != nil {
+	if t.Validation != nil {
+		if err := checkLabelled(t.Validation); err != nil {
+			return nil, fmt.Errorf("the validation set: %w", err)
+		}
+	}
+	if err := t.checkLearnable(set.Label, set.Classes); err != nil {
+		return nil, err
+	}
+	return t, t.findCheckpoint()
+}
+
+func (t *trainer) train(ctx context.Context, described *face.Result) (*Model, error) {
+	if err := t.prepare(described); err != nil {
 		return nil, err
 	}
 	result, err := t.fit(ctx)
