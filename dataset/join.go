@@ -143,9 +143,7 @@ func (s *Set) describeRows() (text string) {
 func (s *Set) joinTags(parts []*Set) error {
 	var all tags
 	for _, part := range parts {
-		for r, texts := range part.tags() {
-			all[r] = append(all[r], texts...)
-		}
+		all.add(part.tags())
 	}
 	if len(all[name]) != s.Len() {
 		all[name] = nil

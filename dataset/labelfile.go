@@ -50,15 +50,13 @@ func (f *file) tableTags() (all tags, err error) {
 		return all, err
 	}
 	for {
-		batch, err := rows.next()
+		_, t, err := rows.next()
 		if err == io.EOF { //nolint:errorlint // next returns EOF itself
 			return all, nil
 		} else if err != nil {
 			return all, err
 		}
-		for r, texts := range batch.tags() {
-			all[r] = append(all[r], texts...)
-		}
+		all.add(t)
 	}
 }
 
@@ -76,28 +74,25 @@ func (l *labelFile) checkCount(rows int) error {
 	return nil
 }
 
-// attach labels the rows of s, which have the given indices in their file.
-func (l *labelFile) attach(s *Set, indices []int) error {
+// attach adds labels to the tags of the rows that have the given indices in their file.
+func (l *labelFile) attach(t *tags, indices []int) error {
 	chosen := make([]int, len(indices))
 	for i, index := range indices {
-		if l.joinsByName(s.Name != nil) {
+		if l.joinsByName(t[name] != nil) {
 			var found bool
-			if index, found = l.byName[s.Name[i]]; !found {
-				return fmt.Errorf("%s has no label for the name %q", l.path, s.Name[i])
+			if index, found = l.byName[t[name][i]]; !found {
+				return fmt.Errorf("%s has no label for the name %q", l.path, t[name][i])
 			}
 		} else if index >= l.rows() {
 			return fmt.Errorf("it has more rows than the %d labels in %s", l.rows(), l.path)
 		}
 		chosen[i] = index
 	}
-	t := tags{label: pick(l.tags[label], chosen)}
-	if s.View == nil {
-		t[view] = pick(l.tags[view], chosen)
+	for r := range roles {
+		if r == label || t[r] == nil {
+			t[r] = pick(l.tags[r], chosen)
+		}
 	}
-	if s.Name == nil {
-		t[name] = pick(l.tags[name], chosen)
-	}
-	s.setTags(t)
 	return nil
 }
 
@@ -114,5 +109,8 @@ func (l *labelFile) attachToAll(s *Set) error {
 		}
 		indices = append(indices, span(0, len(rows), 1)...)
 	}
-	return l.attach(s, indices)
+	t := s.tags()
+	err := l.attach(&t, indices)
+	s.setTags(t)
+	return err
 }

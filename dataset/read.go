@@ -77,9 +77,6 @@ func (f *file) readAll() (s *Set, err error) {
 	if err == nil && f.labels != nil {
 		err = f.labels.attachToAll(s)
 	}
-	if err == nil {
-		err = s.checkShape()
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +85,12 @@ func (f *file) readAll() (s *Set, err error) {
 
 // screen returns the good rows of the shard.
 func (f *file) screen(s *Set) (*Set, error) {
+	if !f.numbersRows() {
+		return s, s.Validate()
+	}
+	if err := s.checkShape(); err != nil {
+		return nil, err
+	}
 	rows := span(f.Shard.Index, s.Len(), f.Shard.step())
 	good := rows[:0]
 	for _, i := range rows {
@@ -97,7 +100,7 @@ func (f *file) screen(s *Set) (*Set, error) {
 			return nil, err
 		}
 	}
-	if s.Name == nil && f.numbersRows() {
+	if s.Name == nil {
 		s.Name = rowNumbers(span(0, s.Len(), 1))
 	}
 	if len(good) == 0 {
@@ -120,9 +123,10 @@ func (f *file) readTable() (*Set, error) {
 		return nil, err
 	}
 	var batches []*Set
+	var batchTags [roles][][]string
 	var values, checked int64
 	for {
-		batch, err := rows.next()
+		batch, t, err := rows.next()
 		if err == io.EOF && len(batches) > 0 { //nolint:errorlint // next returns EOF itself
 			break
 		} else if err != nil {
@@ -136,16 +140,24 @@ func (f *file) readTable() (*Set, error) {
 			checked = values
 		}
 		batches = append(batches, batch)
+		for r, texts := range t {
+			batchTags[r] = append(batchTags[r], texts)
+		}
 	}
 	s, err := concatenate(batches)
 	if err != nil {
 		return nil, err
 	}
-	return s, f.checkTyping(s)
+	var all tags
+	for r, parts := range batchTags {
+		all[r] = slices.Concat(parts...)
+	}
+	s.setTags(all)
+	return s, f.checkTyping(s, all)
 }
 
 // checkTyping looks for the slips that a table gets from being edited by hand.
-func (f *file) checkTyping(s *Set) error {
+func (f *file) checkTyping(s *Set, t tags) error {
 	if pair := lookAlikes(s.Views); pair != nil {
 		return fmt.Errorf("the views %q and %q look like one; spell them alike, or rename one", pair[0], pair[1])
 	}
@@ -153,7 +165,7 @@ func (f *file) checkTyping(s *Set) error {
 		f.note("the labels %q and %q look alike, but are read as two classes", pair[0], pair[1])
 	}
 	last := s.Len() - 1
-	for _, texts := range s.tags() {
+	for _, texts := range t {
 		if texts != nil && last > 0 && slices.Index(texts, texts[last]) == last &&
 			slices.Contains([]string{"total", "totals", "grandtotal", "sum"}, strings.TrimRight(fold(texts[last]), ":")) {
 			return fmt.Errorf("the last row, %q, looks like a row of totals; delete it", texts[last])

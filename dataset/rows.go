@@ -30,15 +30,16 @@ func (f *file) newRowReader() (*rowReader, error) {
 	return &rowReader{layout: l, file: f, features: l.featureColumns()}, nil
 }
 
-// next returns one or more rows, or an error such as io.EOF.
-func (r *rowReader) next() (*Set, error) {
+// next returns one or more rows, or an error such as io.EOF. Their tags come apart,
+// so that a whole table's are numbered only once.
+func (r *rowReader) next() (*Set, tags, error) {
 	for r.err == nil {
 		var b *table.Batch
 		if b, r.err = r.file.table.Next(&r.plan); r.err != nil {
 			break
 		}
 		r.seen = b.Seen
-		var good []int
+		good := make([]int, 0, len(b.Rows))
 		for i := 0; i < len(b.Rows) && r.err == nil; i++ {
 			if bad := r.check(b, i); bad != nil {
 				r.err = r.file.reject(bad)
@@ -46,16 +47,16 @@ func (r *rowReader) next() (*Set, error) {
 				good = append(good, i)
 			}
 		}
-		if good != nil {
+		if len(good) > 0 {
 			return r.makeSet(b, good)
 		}
 	}
 	if labels := r.file.labels; r.err == io.EOF && labels != nil && !labels.joinsByName(r.tag[name] != none || r.path != none) { //nolint:errorlint // a Source returns EOF itself
 		if err := labels.checkCount(r.seen); err != nil {
-			return nil, err
+			r.err = err
 		}
 	}
-	return nil, r.err
+	return nil, tags{}, r.err
 }
 
 // check cleans the text in row i, and returns what is wrong with the row, or nil.
@@ -119,31 +120,27 @@ func (r *rowReader) imagePath(cell string) string {
 	return filepath.Join(filepath.Dir(r.file.path), cell)
 }
 
-func (r *rowReader) makeSet(b *table.Batch, good []int) (*Set, error) {
-	var t tags
+func (r *rowReader) makeSet(b *table.Batch, good []int) (s *Set, t tags, err error) {
 	for kind, j := range r.tag {
 		t[kind] = pick(b.Text[j], good)
 	}
-	s := &Set{X: []blas.Matrix{gather(b.X, good)}, Columns: r.features}
+	s = &Set{X: []blas.Matrix{gather(b.X, good)}, Columns: r.features}
 	if r.path != none {
-		s = &Set{Images: &Images{}}
-		for _, i := range good {
-			cell := b.Text[r.path][i]
-			s.Images.Paths, s.Name = append(s.Images.Paths, r.imagePath(cell)), append(s.Name, tidy(cell))
-			if r.numbers != nil {
-				s.Images.Landmarks = append(s.Images.Landmarks, b.X.Row(i))
-			}
+		cells := pick(b.Text[r.path], good)
+		s = &Set{Images: &Images{Paths: mapped(cells, r.imagePath)}}
+		if r.numbers != nil {
+			s.Images.Landmarks = mapped(good, b.X.Row)
+		}
+		if t[name] == nil {
+			t[name] = mapped(cells, tidy)
 		}
 	}
-	s.setTags(t)
 	indices := mapped(good, func(i int) int { return b.Rows[i].Index })
 	if r.file.labels != nil {
-		if err := r.file.labels.attach(s, indices); err != nil {
-			return nil, err
-		}
+		err = r.file.labels.attach(&t, indices)
 	}
-	if s.Name == nil && r.file.numbersRows() {
-		s.Name = rowNumbers(indices)
+	if t[name] == nil && r.file.numbersRows() {
+		t[name] = rowNumbers(indices)
 	}
-	return s, nil
+	return s, t, err
 }

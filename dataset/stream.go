@@ -48,8 +48,12 @@ func (r *Reader) start() error {
 	}
 	if f.table != nil {
 		rows, err := f.newRowReader()
-		if err == nil {
-			r.next = rows.next
+		r.next = func() (*Set, error) {
+			batch, t, err := rows.next()
+			if err == nil {
+				batch.setTags(t)
+			}
+			return batch, err
 		}
 		return err
 	}

@@ -3,7 +3,6 @@ package dataset
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,38 +74,52 @@ func (s *Set) setTags(t tags) {
 	}
 }
 
+// add appends the rows of more.
+func (t *tags) add(more tags) {
+	for r, texts := range more {
+		t[r] = append(t[r], texts...)
+	}
+}
+
 // number returns each text's place among the distinct ones, which are in order of
 // value if all are numbers, and otherwise in natural order: s2 before s10.
 func number(texts []string) (index []int, distinct []string) {
-	place := map[string]int{}
-	for _, text := range texts {
-		place[text] = 0
-	}
 	type entry struct {
 		text  string
 		value float64
+		met   int // its place in order of appearance
 	}
-	entries, numeric := make([]entry, 0, len(place)), true
-	for _, text := range slices.Sorted(maps.Keys(place)) {
-		e := entry{text: text}
+	var entries []entry
+	index, met, numeric := make([]int, len(texts)), map[string]int{}, true
+	for i, text := range texts {
+		if i > 0 && text == texts[i-1] {
+			index[i] = index[i-1]
+			continue
+		}
+		var known bool
+		if index[i], known = met[text]; known {
+			continue
+		}
+		e := entry{text: text, met: len(entries)}
 		if numeric {
 			var err error
 			e.value, err = strconv.ParseFloat(text, 64)
 			numeric = err == nil
 		}
-		entries = append(entries, e)
+		index[i], met[text], entries = e.met, e.met, append(entries, e)
 	}
-	if numeric {
-		slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(a.text, b.text)) })
-	} else {
-		slices.SortFunc(entries, func(a, b entry) int { return compareNaturally(a.text, b.text) })
-	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		if numeric {
+			return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(a.text, b.text))
+		}
+		return compareNaturally(a.text, b.text)
+	})
+	place := make([]int, len(entries))
 	for i, e := range entries {
-		place[e.text], distinct = i, append(distinct, e.text)
+		place[e.met], distinct = i, append(distinct, e.text)
 	}
-	index = make([]int, len(texts))
-	for i, text := range texts {
-		index[i] = place[text]
+	for i, n := range index {
+		index[i] = place[n]
 	}
 	return index, distinct
 }
@@ -131,6 +144,9 @@ func ShareClasses(sets ...*Set) {
 // tidy removes the differences between texts that nobody can see: spaces at the
 // ends, no-break spaces, and how accents are composed.
 func tidy(text string) string {
+	if !strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c >= utf8.RuneSelf }) {
+		return text
+	}
 	text = strings.TrimFunc(text, func(c rune) bool { return c == 0 || unicode.IsSpace(c) })
 	return norm.NFC.String(strings.ReplaceAll(text, "\u00a0", " "))
 }

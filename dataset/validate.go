@@ -1,12 +1,14 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 
+	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 )
 
@@ -50,10 +52,18 @@ func (s *Set) Validate() error {
 	if err := s.checkShape(); err != nil {
 		return err
 	}
-	for i := range s.Len() {
-		if bad := s.checkRow(i); bad != nil {
-			return bad
+	const rowsPerTask = 4096
+	found := make([]*RowError, s.Len()/rowsPerTask+1)
+	pool.Ranges(s.Len(), rowsPerTask, func(start, end int) {
+		for i := start; i < end; i++ {
+			if bad := s.checkRow(i); bad != nil {
+				found[start/rowsPerTask] = bad
+				return
+			}
 		}
+	})
+	if first := cmp.Or(found...); first != nil {
+		return first
 	}
 	return nil
 }

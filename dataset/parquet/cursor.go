@@ -3,6 +3,7 @@ package parquet
 import (
 	"bufio"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -34,8 +35,8 @@ type cursor struct {
 	unread []parquet.Value
 }
 
-func newCursor(file *parquet.File, leaf parquet.LeafColumn) *cursor {
-	return &cursor{file: file, leaf: leaf, number: numberDecoder(leaf.Node.Type())}
+func newCursor(file *parquet.File, leaf parquet.LeafColumn, isHalf bool) *cursor {
+	return &cursor{file: file, leaf: leaf, number: numberDecoder(leaf.Node.Type(), isHalf)}
 }
 
 func logicalType(t parquet.Type) format.LogicalTypeValue {
@@ -45,14 +46,23 @@ func logicalType(t parquet.Type) format.LogicalTypeValue {
 	return nil
 }
 
-func numberDecoder(t parquet.Type) func(parquet.Value) float64 {
+// halfColumns reports which columns are float16, a type that parquet-go's schema drops.
+func halfColumns(file *parquet.File) (isHalf []bool) {
+	for _, element := range file.Metadata().Schema {
+		if _, half := element.LogicalType.Value.(*format.Float16Type); element.Type.Valid {
+			isHalf = append(isHalf, half)
+		}
+	}
+	return isHalf
+}
+
+func numberDecoder(t parquet.Type, isHalf bool) func(parquet.Value) float64 {
+	if isHalf {
+		return func(v parquet.Value) float64 { return float64(array.Half(binary.LittleEndian.Uint16(v.ByteArray()))) }
+	}
 	switch logical := logicalType(t).(type) {
 	case *format.DecimalType:
 		return func(v parquet.Value) float64 { return unscaled(v) / math.Pow10(int(logical.Scale)) }
-	case *format.Float16Type:
-		return func(v parquet.Value) float64 {
-			return float64(array.Half(uint16(v.ByteArray()[0]) | uint16(v.ByteArray()[1])<<8))
-		}
 	case *format.IntType:
 		if !logical.IsSigned {
 			return func(v parquet.Value) float64 { return float64(unsigned(v)) }

@@ -41,13 +41,14 @@ func open(r io.ReaderAt, size int64) (_ table.Source, err error) {
 	for _, group := range file.RowGroups() {
 		s.total += int(group.NumRows())
 	}
-	for _, path := range file.Schema().Columns() {
+	isHalf := halfColumns(file)
+	for j, path := range file.Schema().Columns() {
 		leaf, _ := file.Schema().Lookup(path...)
-		column, err := describe(newCursor(file, leaf), min(s.total, table.SampleRows))
+		column, err := describe(newCursor(file, leaf, isHalf[j]), min(s.total, table.SampleRows))
 		if err != nil {
 			return nil, err
 		}
-		s.columns, s.cursors = append(s.columns, column), append(s.cursors, newCursor(file, leaf))
+		s.columns, s.cursors = append(s.columns, column), append(s.cursors, newCursor(file, leaf, isHalf[j]))
 	}
 	if s.total <= 0 || s.columns == nil {
 		return nil, io.EOF

@@ -185,6 +185,7 @@ func load[T any](a Array, size int, decoder func(io.Reader) func([]T) error) ([]
 		return nil, err
 	}
 	values, next := make([]T, a.Len()), decoder(r)
+	adviseHugePages(values)
 	if inOrder {
 		err = next(values)
 	} else {

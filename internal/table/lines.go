@@ -99,6 +99,9 @@ func unifyLineEnds(chunk []byte, afterReturn *bool) []byte {
 func (l *lines) take(limit int) (rows []Row, err error) {
 	l.text = l.text[:copy(l.text, l.text[l.start:])]
 	l.start, l.scan = 0, l.scan-l.start
+	if !l.live {
+		rows = make([]Row, 0, limit)
+	}
 	for len(rows) < limit && (len(rows) == 0 || l.start < batchBytes) {
 		if l.findEnd() || l.ended && l.start < len(l.text) {
 			raw := l.text[l.start:l.scan]

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package array
+
+func adviseHugePages[T any]([]T) {}
