@@ -49,6 +49,11 @@ type Config struct {
 
 	// Warmup is the number of mini-batch epochs before L-BFGS, or AutoWarmup.
 	Warmup int `json:"warmup"`
+	// Noise is the standard deviation of the Gaussian noise that the warm-up adds
+	// to each input value, afresh in each mini-batch.
+	Noise float64 `json:"noise"`
+	// Rate is the warm-up's highest learning rate.
+	Rate float64 `json:"rate"`
 	// Iterations and Tolerance are those of L-BFGS.
 	Iterations int     `json:"iterations"`
 	Tolerance  float64 `json:"tolerance"`
@@ -63,7 +68,7 @@ func Paper() Config {
 	return Config{
 		Encoders: 20, Hidden: 100, Outputs: 40, FirstLayer: Shared,
 		Lambda1: 1e-4, Lambda2: 1e-4, Omega1: 1e-3, Omega2: 1e-3, Tie: 3e-3,
-		Iterations: 100, Tolerance: 1e-6,
+		Rate: 0.03, Iterations: 100, Tolerance: 1e-6,
 	}
 }
 
@@ -81,10 +86,12 @@ func (c Config) Validate() error {
 		return fmt.Errorf("the first layer is %q, but must be %s, %s or %s", c.FirstLayer, Shared, PerView, Residual)
 	case c.Iterations < 0 || c.Warmup < AutoWarmup:
 		return errors.New("iterations and warmup must not be negative")
+	case c.Warmup != 0 && c.Rate == 0:
+		return errors.New("a warm-up needs a rate above 0")
 	}
-	for i, weight := range []float64{c.Lambda1, c.Lambda2, c.Decay, c.Tie, c.Omega1, c.Omega2, c.Tolerance} {
+	for i, weight := range []float64{c.Lambda1, c.Lambda2, c.Decay, c.Tie, c.Omega1, c.Omega2, c.Noise, c.Rate, c.Tolerance} {
 		if !(weight >= 0 && weight < math.MaxFloat32) {
-			name := [...]string{"lambda1", "lambda2", "decay", "tie", "omega1", "omega2", "tolerance"}[i]
+			name := [...]string{"lambda1", "lambda2", "decay", "tie", "omega1", "omega2", "noise", "rate", "tolerance"}[i]
 			return fmt.Errorf("%s is %g, but must be a finite number that is not negative", name, weight)
 		}
 	}

@@ -119,6 +119,7 @@ func (l *layout) start() []float32 {
 const (
 	faceStream = iota
 	pairStream
+	noiseStream
 	weightStreams
 	epochStreams = weightStreams + 2*maxWidth
 )

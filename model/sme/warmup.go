@@ -5,26 +5,30 @@ import (
 	"math/rand/v2"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/kernels"
 	"github.com/crossview-ml/crossview/model"
 	"github.com/crossview-ml/crossview/model/fit"
 )
 
 const (
-	batchRows  = 256
-	warmupRate = 0.03
+	batchRows = 256
 	// autoSteps is about where more mini-batches stop paying for their time.
 	autoSteps     = 400
 	maxAutoEpochs = 40
 )
 
+// Epochs returns the number of epochs in which a warm-up on the given number of
+// rows takes at least that many steps.
+func Epochs(steps, rows int) int { return ceilDiv(steps, ceilDiv(max(rows, 1), batchRows)) }
+
 // warmUp moves x with mini-batch Adam, which gains far more from each pass over
 // the rows than L-BFGS does at the start. o has no coupling: the Fisher and
 // consistency terms need all rows, and are left to L-BFGS.
 func warmUp(ctx context.Context, views []model.Samples, o *objective, x, l1 []float32, precision blas.Precision, run *fit.Run) error {
-	s := newSampler(views, o.Seed)
+	s := newSampler(views, o.Seed, o.Noise)
 	epochs := o.Warmup
 	if epochs == AutoWarmup {
-		epochs = min(maxAutoEpochs, ceilDiv(autoSteps, s.batches))
+		epochs = min(maxAutoEpochs, Epochs(autoSteps, countRows(views)))
 	}
 	if epochs == 0 {
 		return nil
@@ -33,7 +37,7 @@ func warmUp(ctx context.Context, views []model.Samples, o *objective, x, l1 []fl
 		o.use(s.batch(step), precision)
 		return o.evaluate(grad, x)
 	}
-	return run.Adam(ctx, "warm-up", x, evaluate, fit.AdamOptions{Steps: epochs * s.batches, Rate: warmupRate, L1: l1})
+	return run.Adam(ctx, "warm-up", x, evaluate, fit.AdamOptions{Steps: epochs * s.batches, Rate: o.Rate, L1: l1})
 }
 
 // sampler deals each view's rows, shuffled anew each epoch, into mini-batches.
@@ -42,23 +46,37 @@ type sampler struct {
 	order          [][]int
 	seed           uint64
 	batches, epoch int
+	// noise is drawn once; each row gets a window on it, at a random offset.
+	noise []float32
 }
 
-func newSampler(views []model.Samples, seed uint64) *sampler {
-	return &sampler{
+const noiseOffsets = 1 << 16
+
+func newSampler(views []model.Samples, seed uint64, noise float64) *sampler {
+	s := &sampler{
 		views: views, picked: make([]model.Samples, len(views)), order: make([][]int, len(views)),
 		seed: seed, batches: ceilDiv(countRows(views), batchRows), epoch: -1,
 	}
+	if noise > 0 {
+		rng := rand.New(rand.NewPCG(seed, noiseStream))
+		for _, view := range views {
+			for len(s.noise) < noiseOffsets+view.X.Cols {
+				s.noise = append(s.noise, float32(noise*rng.NormFloat64()))
+			}
+		}
+	}
+	return s
 }
 
 func (s *sampler) batch(step int) []model.Samples {
 	if epoch := step / s.batches; epoch != s.epoch {
 		s.epoch = epoch
-		rng := rand.New(rand.NewPCG(s.seed, uint64(epochStreams+epoch)))
+		rng := rand.New(rand.NewPCG(s.seed, uint64(epochStreams+2*epoch)))
 		for v, view := range s.views {
 			s.order[v] = rng.Perm(view.X.Rows)
 		}
 	}
+	offsets := rand.NewPCG(s.seed, uint64(epochStreams+2*step+1))
 	// Dealing goes on from view to view, so that no batch comes out empty.
 	first := step % s.batches
 	for v, view := range s.views {
@@ -67,6 +85,9 @@ func (s *sampler) batch(step int) []model.Samples {
 		for ; first < view.X.Rows; first += s.batches {
 			row := s.order[v][first]
 			values, labels = append(values, view.X.Row(row)...), append(labels, view.Label[row])
+			if added := values[len(values)-view.X.Cols:]; s.noise != nil {
+				kernels.Add(added, added, s.noise[offsets.Uint64()%noiseOffsets:][:len(added)])
+			}
 		}
 		first -= view.X.Rows
 		picked.X, picked.Label = blas.Wrap(len(labels), view.X.Cols, values), labels
