@@ -3,27 +3,14 @@
 package recipe
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
-	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/model"
 	"github.com/crossview-ml/crossview/model/fit"
-	"github.com/crossview-ml/crossview/model/linear"
-	"github.com/crossview-ml/crossview/model/sme"
 )
-
-// Data is a training set.
-type Data struct {
-	Views []model.Samples
-	// Separate says that each view has its own feature space.
-	Separate bool
-	// Mirrored, unless nil, counts the rows at the end of each view that are
-	// mirror images of other rows. They never serve for validation.
-	Mirrored []int
-	// Frontal has SME's target for each class, with values from 0 to 1.
-	Frontal blas.Matrix
-}
 
 // Split says how validation rows are taken from the training set.
 type Split string
@@ -65,7 +52,8 @@ type Score struct {
 // Trial is a set of settings and its score.
 type Trial struct {
 	Settings Settings `json:"settings"`
-	// Change says how the settings differ from the first guess.
+	// Change says how the settings differ from those they were compared with.
+	// It is empty for a method's first guess.
 	Change string `json:"change"`
 	Score
 }
@@ -95,32 +83,58 @@ type Result struct {
 	Validation *Validation
 }
 
+// finish applies the seed and Adjust to a recipe's proposal.
+func (o Options) finish(s Settings) Settings {
+	method := s.Method
+	s.SME.Seed, s.DCAN.Seed = o.Seed, o.Seed
+	if o.Adjust != nil {
+		s.DCAN.Layers = slices.Clone(s.DCAN.Layers)
+		o.Adjust(&s)
+	}
+	s.Method = method
+	s.tidy()
+	return s
+}
+
+// FirstGuess returns the settings that Train uses when it has no validation rows.
+func FirstGuess(data Data, options Options) Settings {
+	method, paper, p := cmp.Or(options.Method, CRFSME), options.Preset == Paper, profileOf(data)
+	if method == BestLinear {
+		method = p.linearMethods()[0]
+	}
+	switch {
+	case !method.neural():
+		return options.finish(p.guessLinear(method))
+	case method == DCAN:
+		return options.finish(p.guessDCAN(paper))
+	case paper:
+		return options.finish(p.paperSME(method))
+	}
+	return options.finish(p.smeStarts(method, p.guessLinear(p.linearMethods()[0]), p.autoSplit())[0])
+}
+
 // Train fits a method to the data. run receives the progress and totals of the
 // final fit, and holds what is needed to resume it and the search before it.
 func Train(ctx context.Context, data Data, options Options, run *fit.Run) (*Result, error) {
-	s := Settings{Method: options.Method, PCA: 400, Whitening: 1, SME: sme.Paper(), Projection: Projection{Ridge: 0.1}}
-	if options.Adjust != nil {
-		options.Adjust(&s)
+	options.Method = cmp.Or(options.Method, CRFSME)
+	settings := FirstGuess(data, options)
+	if err := settings.Validate(); err != nil {
+		return nil, err
 	}
-	b, err := linear.NewBaselines(ctx, data.Views, linear.Options{Components: s.PCA, Separate: data.Separate})
+	s, err := newSearch(ctx, data, options, run)
 	if err != nil {
 		return nil, err
 	}
-	if s.Method != "" && s.Method != CRFSME {
-		network, err := b.Fit(ctx, s.linear())
-		return &Result{Network: network, Settings: s}, err
+	var validation *Validation
+	if s != nil {
+		if settings, validation, err = s.choose(); err != nil {
+			return nil, err
+		}
 	}
-	stacks := b.Preparation.Stacks(s.linear().Shape())
-	if data.Separate {
-		s.SME.FirstLayer = sme.PerView
-	}
-	network, err := sme.Train(ctx, linear.Apply(stacks, data.Views), s.SME, run)
+	result, err := (&fitter{data: data}).fitWhole(ctx, settings, run)
 	if err != nil {
 		return nil, err
 	}
-	var learned []model.Stack
-	for _, path := range network.Paths {
-		learned = append(learned, path.Trunk)
-	}
-	return &Result{Network: linear.Network(data.Views, stacks, learned), Settings: s}, nil
+	result.Validation = validation
+	return result, nil
 }

@@ -1,6 +1,15 @@
 package recipe
 
 import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/crossview-ml/crossview/model/dcan"
 	"github.com/crossview-ml/crossview/model/linear"
 	"github.com/crossview-ml/crossview/model/sme"
 )
@@ -37,6 +46,18 @@ const (
 	Paper Preset = "paper"
 )
 
+// Feed says what a neural method takes as its input.
+type Feed string
+
+const (
+	// FeedPrepared is the rows after centring and PCA.
+	FeedPrepared Feed = "prepared"
+	// FeedWhitened is those, evened out within classes.
+	FeedWhitened Feed = "whitened"
+	// FeedLinear is the embedding of Settings.Projection, at a fixed length.
+	FeedLinear Feed = "linear"
+)
+
 // Settings are all that decides a fit, apart from the rows.
 type Settings struct {
 	Method Method `json:"method"`
@@ -48,26 +69,150 @@ type Settings struct {
 	CenterViews bool `json:"center_views"`
 	// Standardize first gives each feature unit variance.
 	Standardize bool `json:"standardize"`
-
-	// SME serves SME, RF-SME and CRF-SME.
-	SME sme.Config `json:"sme,omitzero"`
-	// Projection is the closed-form method itself, or the head of a neural one.
+	// Projection is the closed-form method itself, or the one that a neural
+	// method is fed or joined with.
 	Projection Projection `json:"projection,omitzero"`
+
+	// The rest serves the neural methods.
+	Feed Feed        `json:"feed,omitempty"`
+	SME  sme.Config  `json:"sme,omitzero"`
+	DCAN dcan.Config `json:"dcan,omitzero"`
+	// Head, if it has a method, is PCA or LDA on the learned embedding. With
+	// Outputs at 0 it gives up to 256, and fewer where a join needs the room.
+	Head Projection `json:"head,omitzero"`
+	// Join, from 0 to below 1, is the share of a score that comes from Projection.
+	Join float64 `json:"join,omitempty"`
 }
 
 // Projection holds the settings of a closed-form map, as linear.Settings describes them.
 type Projection struct {
+	Method   Method  `json:"method"`
 	Ridge    float64 `json:"ridge"`
-	Tie      float64 `json:"tie,omitempty"`
+	Tie      float64 `json:"tie"`
 	Outputs  int     `json:"outputs"`
 	Emphasis float64 `json:"emphasis"`
-	ByClass  bool    `json:"by_class,omitempty"`
+	ByClass  bool    `json:"by_class"`
 }
 
-func (s Settings) linear() linear.Settings {
-	p := s.Projection
+func (p Projection) linear(shape linear.Shape) linear.Settings {
 	return linear.Settings{
-		Method: linear.Method(s.Method), Components: s.PCA, Whitening: s.Whitening,
+		Method: linear.Method(p.Method), Components: shape.Components, Whitening: shape.Whitening,
 		Ridge: p.Ridge, Tie: p.Tie, Outputs: p.Outputs, Emphasis: p.Emphasis, ByClass: p.ByClass,
 	}
+}
+
+func (m Method) neural() bool { return m == CRFSME || m == RFSME || m == SME || m == DCAN }
+
+func (s Settings) shape() linear.Shape {
+	return linear.Shape{Components: s.PCA, Whitening: s.Whitening, RMS: 1}
+}
+
+// projects reports whether the network holds the closed-form map.
+func (s Settings) projects() bool { return !s.Method.neural() || s.Feed == FeedLinear || s.Join > 0 }
+
+// tidy clears what the method has no use for, so that equal fits have equal settings.
+func (s *Settings) tidy() {
+	if !s.Method.neural() {
+		s.Feed, s.Head, s.Join, s.Projection.Method = "", Projection{}, 0, s.Method
+	}
+	if !s.Method.neural() || s.Method == DCAN {
+		s.SME = sme.Config{}
+	}
+	if s.Method != DCAN {
+		s.DCAN = dcan.Config{}
+	}
+	if s.Method != CRFSME {
+		s.SME.Omega1, s.SME.Omega2 = 0, 0
+	}
+	if s.PCA == 0 {
+		s.Whitening = 0
+	}
+	if !s.projects() {
+		s.Projection = Projection{}
+	}
+	if s.Projection.Method == PCA {
+		s.Projection.Outputs = 0 // s.PCA is its width
+	}
+	s.Projection.tidy()
+	s.Head.tidy()
+}
+
+func (p *Projection) tidy() {
+	switch p.Method {
+	case "":
+		*p = Projection{}
+	case PCA:
+		*p = Projection{Method: PCA, Outputs: p.Outputs}
+	case WCCN:
+		*p = Projection{Method: WCCN, Ridge: p.Ridge}
+	case LDA:
+		p.Tie, p.ByClass = 0, false
+	case MvDA:
+		p.ByClass = false
+	case CCA:
+		p.Tie = 0
+	case PLS:
+		p.Tie, p.Ridge = 0, 0
+	default:
+	}
+}
+
+// Validate returns an error that names a setting which is out of range.
+func (s Settings) Validate() error {
+	switch {
+	case s.PCA < 0:
+		return errors.New("pca must not be negative")
+	case !(s.Whitening >= 0 && s.Whitening <= 1):
+		return errors.New("whitening must lie from 0 to 1")
+	case !(s.Join >= 0 && s.Join < 1):
+		return errors.New("join must lie from 0 to below 1")
+	case s.Method == SME && s.Join > 0:
+		return errors.New("sme cannot be joined with a linear method, as it could then draw no frontal face")
+	case s.Method.neural() && !slices.Contains([]Feed{FeedPrepared, FeedWhitened, FeedLinear}, s.Feed):
+		return fmt.Errorf("the feed is %q, but must be %s, %s or %s", s.Feed, FeedPrepared, FeedWhitened, FeedLinear)
+	case !slices.Contains([]Method{"", PCA, LDA}, s.Head.Method):
+		return fmt.Errorf("the head is %q, but must be %s, %s or none", s.Head.Method, PCA, LDA)
+	}
+	for _, p := range []Projection{s.Projection, s.Head} {
+		if !(min(p.Ridge, p.Tie, p.Emphasis, float64(p.Outputs)) >= 0 && p.Ridge+p.Tie+p.Emphasis < math.MaxFloat32) {
+			return errors.New("ridge, tie, emphasis and dimensions must be finite, and not negative")
+		}
+	}
+	switch {
+	case s.Method == DCAN:
+		return s.DCAN.Validate()
+	case s.Method.neural():
+		return s.SME.Validate()
+	}
+	return nil
+}
+
+// key is equal for equal settings, which must be valid.
+func (s Settings) key() string {
+	text, _ := json.Marshal(s) //nolint:errchkjson // only NaN and Inf could fail
+	return string(text)
+}
+
+// changesFrom lists the settings that differ from base, as name=value.
+func (s Settings) changesFrom(base Settings) string {
+	var changes []string
+	var walk func(prefix string, own, other reflect.Value)
+	walk = func(prefix string, own, other reflect.Value) {
+		for field, value := range own.Fields() {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			switch before := other.FieldByIndex(field.Index); {
+			case value.Kind() == reflect.Struct && !value.IsZero():
+				walk(name+".", value, before)
+			case value.IsZero() && before.IsZero(), reflect.DeepEqual(value.Interface(), before.Interface()):
+			case value.Kind() == reflect.Struct:
+				changes = append(changes, name+"=none")
+			case value.Kind() == reflect.Float64:
+				changes = append(changes, fmt.Sprintf("%s%s=%.3g", prefix, name, value.Float()))
+			default:
+				changes = append(changes, fmt.Sprintf("%s%s=%v", prefix, name, value))
+			}
+		}
+	}
+	walk("", reflect.ValueOf(s), reflect.ValueOf(base))
+	return strings.Join(changes, " ")
 }

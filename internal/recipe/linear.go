@@ -1,0 +1,108 @@
+package recipe
+
+import (
+	"cmp"
+	"slices"
+)
+
+// jointWidth bounds the views' components together in a multi-view method,
+// whose cost is its cube.
+const jointWidth = 2000
+
+// linearMethods lists the closed-form methods that suit the data, likeliest first.
+func (p profile) linearMethods() []Method {
+	// LDA has one direction fewer than there are classes, too few to tell many
+	// new people apart unless the classes are many too.
+	methods := []Method{WCCN, LDA}
+	switch {
+	case p.separate:
+		methods = nil
+	case p.classes >= 100:
+		methods = []Method{LDA, WCCN}
+	}
+	if p.views > 1 && (p.separate || p.views <= 32) {
+		methods = append(methods, MvDA)
+	}
+	if p.views > 1 && p.views <= 3 {
+		methods = append(methods, CCA, PLS)
+	}
+	if !p.separate {
+		methods = append(methods, PCA)
+	}
+	return methods
+}
+
+// mostComponents is the largest PCA that is worth trying for a method.
+func (p profile) mostComponents(method Method) int {
+	most := min(maxWidth, p.width)
+	if method == MvDA || method == CCA || method == PLS || p.separate {
+		most = min(most, max(16, jointWidth/p.views))
+	}
+	return most
+}
+
+func (p profile) guessLinear(method Method) Settings {
+	s := Settings{
+		Method: method, PCA: min(200, p.mostComponents(method)), Standardize: p.separate,
+		// A mean of a few rows would take away more than the view.
+		CenterViews: p.views > 1 && p.thinnest >= 8,
+		Projection:  Projection{Method: method, Ridge: 0.3, Outputs: maxWidth, Emphasis: 0.5, ByClass: true},
+	}
+	if !p.separate {
+		s.Projection.Tie = 1
+	}
+	if method == PCA || method == PLS {
+		s.Whitening = 0.5
+	}
+	return s
+}
+
+func ridge(s *Settings) *float64 { return &s.Projection.Ridge }
+
+var ridgeAxis = along(ridge, 0.003, 0.03, 0.3, 3)
+
+func (p profile) componentAxis(method Method) axis {
+	most := p.mostComponents(method)
+	counts := slices.DeleteFunc([]int{25, 50, 100, 200, 300}, func(n int) bool { return n >= min(most, p.rows) })
+	return along(func(s *Settings) *int { return &s.PCA }, append(counts, most)...)
+}
+
+var whiteningAxis = along(func(s *Settings) *float64 { return &s.Whitening }, 0, 0.5, 1)
+
+// linearAxes are in the order of how much they matter.
+func (p profile) linearAxes(method Method) []axis {
+	axes := []axis{ridgeAxis, along(func(s *Settings) *float64 { return &s.Projection.Emphasis }, 0, 0.5, 1)}
+	if !p.separate {
+		axes = append(axes, along(func(s *Settings) *float64 { return &s.Projection.Tie }, 0, 0.1, 1, 10))
+	}
+	if p.paired {
+		axes = append(axes, along(func(s *Settings) *bool { return &s.Projection.ByClass }, true, false))
+	}
+	if p.width <= 256 { // a table's columns may each have their own unit, and another PCA is cheap
+		axes = append(axes, along(func(s *Settings) *bool { return &s.Standardize }, false, true))
+	}
+	return append(axes, p.componentAxis(method), whiteningAxis, times(ridge, 1.0/3, 3),
+		along(func(s *Settings) *int { return &s.Projection.Outputs }, 32, 100))
+}
+
+func (s *search) tuneLinear(method Method) candidate {
+	return s.climb(s.try(s.guessLinear(method), candidate{}), s.linearAxes(method)...)
+}
+
+// bestLinear finds each method's ridge, and then tunes the two best fully.
+func (s *search) bestLinear() candidate {
+	methods, score := s.linearMethods(), map[Method]float64{}
+	for _, method := range methods {
+		if c := s.climb(s.try(s.guessLinear(method), candidate{}), ridgeAxis); c.err == nil {
+			score[method] = c.tally.score().MAP
+		}
+	}
+	ranked := slices.SortedStableFunc(slices.Values(methods), func(a, b Method) int { return cmp.Compare(score[b], score[a]) })
+	var best candidate
+	for _, method := range methods {
+		if method == methods[0] || method == s.Method || slices.Index(ranked, method) < 2 {
+			best = better(best, s.tuneLinear(method))
+		}
+	}
+	return best
+}
