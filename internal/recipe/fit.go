@@ -117,7 +117,7 @@ func (f *fitter) fitWhole(ctx context.Context, s Settings, run *fit.Run) (*Resul
 	}
 	if f.latest != nil {
 		for _, layer := range f.latest.layers {
-			result.Layers = append(result.Layers, linear.Network(f.data.Views, prepare, f.latest.feed, trunks(layer)))
+			result.Layers = append(result.Layers, linear.Network(f.data.Views, prepare.then(f.latest.feed), trunks(layer)))
 		}
 	}
 	return result, nil
@@ -134,7 +134,7 @@ func (f *fitter) fit(ctx context.Context, s Settings, sp *space, inputs []model.
 		}
 	}
 	if !s.Method.neural() {
-		return linear.Network(inputs, prepare, projection), nil
+		return linear.Network(inputs, prepare.then(projection)), nil
 	}
 	projection = narrow(projection, maxWidth-leastHead)
 	l, err := f.learn(ctx, s, sp, projection, run)
@@ -150,7 +150,7 @@ func (f *fitter) fit(ctx context.Context, s Settings, sp *space, inputs []model.
 		return nil, err
 	}
 	if s.Join == 0 {
-		network := linear.Network(inputs, prepare, l.feed, trunks(l.network))
+		network := linear.Network(inputs, prepare.then(l.feed), trunks(l.network))
 		if network.Decoder = l.network.Decoder; head == nil {
 			network.Parts = l.network.Parts
 			return network, nil
@@ -165,7 +165,7 @@ func (f *fitter) fit(ctx context.Context, s Settings, sp *space, inputs []model.
 		shared, own, projection = l.feed, trunks(l.network).then(head), nil
 	}
 	own, projection = own.then(toLength(math.Sqrt(1-s.Join))), projection.then(toLength(math.Sqrt(s.Join)))
-	network := linear.Network(inputs, prepare, shared)
+	network := linear.Network(inputs, prepare.then(shared))
 	if len(network.Paths) < max(len(own), len(projection)) {
 		network.Paths = slices.Repeat(network.Paths, len(inputs))
 	}
