@@ -138,7 +138,11 @@ func (c *cursor) numbers(dst []float32, values []parquet.Value) (reason string) 
 		if values[i].IsNull() {
 			return fmt.Sprintf("value %d is null", i+1)
 		}
-		dst[i] = float32(c.number(values[i]))
+		if values[i].Kind() == parquet.Float { // the usual case, several times as fast
+			dst[i] = values[i].Float()
+		} else {
+			dst[i] = float32(c.number(values[i]))
+		}
 	}
 	return ""
 }
