@@ -47,7 +47,7 @@ func (c *calibrateCall) run(ctx context.Context, modelPath string, paths []strin
 	if isStdout(c.output) {
 		return usagef("the model cannot go to stdout, which has the result of calibration")
 	}
-	model, err := crossview.Load(modelPath)
+	model, err := c.load(modelPath)
 	if err != nil {
 		return err
 	}

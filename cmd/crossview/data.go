@@ -70,14 +70,35 @@ func (d *dataFlags) checkOutput(output string, inputs ...string) error {
 	return atomicfile.Check(output, paths...)
 }
 
-// checkImages makes sure that no output is one of the set's image files.
-func (d *dataFlags) checkImages(set *dataset.Set) (err error) {
+// load reads a model, whose columns later tables are then read by.
+func (d *dataFlags) load(path string) (*crossview.Model, error) {
+	model, err := crossview.Load(path)
+	if err == nil {
+		d.options.Expected = model.Info().Columns
+	}
+	return model, err
+}
+
+// accept makes sure that no output is one of the set's image files. It also lets
+// columns that the user chose in place of the model's go by their order.
+func (d *dataFlags) accept(set *dataset.Set) (err error) {
+	if o := d.options; o.Features != nil && o.Expected != nil && !sameNames(set.Columns, o.Expected) {
+		set.Columns = nil
+	}
 	if set.Images != nil && set.Images.Paths != nil {
 		for _, output := range d.outputs {
 			err = errors.Join(err, atomicfile.Check(output, set.Images.Paths...))
 		}
 	}
 	return err
+}
+
+// sameNames reports whether two lists differ only in order and letter case.
+func sameNames(a, b []string) bool {
+	sorted := func(names []string) []string {
+		return slices.Sorted(strings.SplitSeq(strings.ToLower(strings.Join(names, "\n")), "\n"))
+	}
+	return slices.Equal(sorted(a), sorted(b))
 }
 
 // read reads a whole data set. It does not wait for the reading once ctx has ended.
@@ -96,7 +117,7 @@ func (d *dataFlags) read(ctx context.Context, paths ...string) (*dataset.Set, er
 		if err != nil {
 			return nil, err
 		}
-		return set, d.checkImages(set)
+		return set, d.accept(set)
 	}
 }
 

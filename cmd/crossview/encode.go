@@ -2,8 +2,6 @@ package main
 
 import (
 	"github.com/spf13/cobra"
-
-	"github.com/crossview-ml/crossview"
 )
 
 func encodeCommand(a *app) *cobra.Command {
@@ -20,7 +18,7 @@ and views. DATA may be - for stdin; a row is answered as soon as it arrives.`,
 	addOutputFormat(command, &format)
 	s := addStreamFlags(a, command, "`FILE` for the embeddings; - is stdout")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		model, err := crossview.Load(args[0])
+		model, err := s.load(args[0])
 		if err != nil {
 			return err
 		}

@@ -47,7 +47,7 @@ func (c *frontalizeCall) run(ctx context.Context, args []string) error {
 	if c.most < 1 {
 		return usagef("--limit must be at least 1")
 	}
-	model, err := crossview.Load(args[0])
+	model, err := c.load(args[0])
 	if err != nil {
 		return err
 	}

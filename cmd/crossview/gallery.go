@@ -97,7 +97,7 @@ func galleryAddCommand(a *app) *cobra.Command {
 }
 
 func (c *galleryAddCall) run(ctx context.Context, modelPath, path string, paths []string) error {
-	model, err := crossview.Load(modelPath)
+	model, err := c.load(modelPath)
 	if err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func (c *identifyCall) run(ctx context.Context, args []string) (err error) {
 	default:
 		return usagef("the answers go to a .csv or .jsonl file, not to %s", c.output)
 	}
-	if c.model, err = crossview.Load(args[0]); err != nil {
+	if c.model, err = c.load(args[0]); err != nil {
 		return err
 	}
 	defer c.model.Close()

@@ -20,7 +20,10 @@ import (
 
 // commands lists the commands in the order of the help.
 var commands = []func(*app) *cobra.Command{
+	demoCommand,
 	trainCommand,
+	evalCommand,
+	compareCommand,
 	encodeCommand,
 	inspectCommand,
 	featuresCommand,

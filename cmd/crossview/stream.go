@@ -98,7 +98,7 @@ func (s *streamFlags) open(ctx context.Context, paths []string) (next func() (*d
 		if err != nil {
 			return nil, err
 		}
-		return batch, s.checkImages(batch)
+		return batch, s.accept(batch)
 	}, nil
 }
 

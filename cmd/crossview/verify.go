@@ -23,7 +23,7 @@ other's; --json then prints a line for each pair. Either decision exits with 0.`
 	}
 	data := addDataFlags(a, command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		model, err := crossview.Load(args[0])
+		model, err := data.load(args[0])
 		if err != nil {
 			return err
 		}
