@@ -6,6 +6,8 @@
 // A shape mismatch is a programmer's mistake, and panics.
 package blas
 
+import "github.com/crossview-ml/crossview/internal/memory"
+
 // Matrix is a row-major float32 matrix, or a window on one.
 // Element (i, j) is Data[i*Stride+j]. Copies of a Matrix share their elements.
 type Matrix struct {
@@ -15,7 +17,7 @@ type Matrix struct {
 
 // New returns a matrix of zeros.
 func New(rows, cols int) Matrix {
-	return Wrap(rows, cols, make([]float32, rows*cols))
+	return Wrap(rows, cols, memory.Floats(rows*cols))
 }
 
 // Wrap returns the first rows*cols values of data as a matrix, without copying.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/crossview-ml/crossview/internal/memory"
 	"github.com/crossview-ml/crossview/kernels"
 )
 
@@ -78,9 +79,7 @@ func (o *objective) couple(fisher bool, pairs [][2]int32) {
 		}
 		o.classTasks = append(o.classTasks, len(o.classes))
 	}
-	for range o.waveGroups {
-		o.kept = append(o.kept, make([]float32, (o.rows+len(o.classes))*o.groupWidth(0)))
-	}
+	o.kept = memory.Floats(o.waveGroups * (o.rows + len(o.classes)) * o.groupWidth(0))
 }
 
 // lists returns n lists, in one array, of the values that fill adds to them.
@@ -231,6 +230,9 @@ func (o *objective) addPulls(delta []float32, w *workspace, slot, row int) {
 	if ahead := row + lookAhead; ahead < o.rows && !o.AllPairs {
 		for _, other := range o.others[ahead] {
 			kernels.Prefetch(a.Row(int(other)))
+		}
+		for _, pair := range o.links[ahead] {
+			kernels.Prefetch(o.pairWeights[int(pair)*o.Encoders+group.from:][:1])
 		}
 	}
 	others, own := o.others[row], a.Row(row)

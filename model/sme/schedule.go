@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/memory"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 	"github.com/crossview-ml/crossview/model"
@@ -31,8 +32,7 @@ type objective struct {
 	// A wave is the groups whose hidden values and shard gradients are held at
 	// once, each in a slot.
 	waveGroups, waveStart, waveSize int
-	kept                            [][]float32
-	shardGradients                  []float32
+	kept, shardGradients            []float32
 	packed                          []packedGroup
 
 	// The current pass. It is a field so that running it allocates no closure.
@@ -101,7 +101,7 @@ func (o *objective) use(views []model.Samples, precision blas.Precision) {
 	o.precision = precision
 	o.load(views, o.layout, o.waveGroups, precision)
 	if size := o.waveGroups * len(o.shards) * o.shardSize(); size > len(o.shardGradients) {
-		o.shardGradients = make([]float32, size)
+		o.shardGradients = memory.Floats(size)
 	}
 }
 
@@ -141,7 +141,7 @@ func (o *objective) pack(w *workspace, task int) float64 {
 
 // hidden returns a slot's hidden values, and below them the classes' anchors.
 func (o *objective) hidden(slot int) blas.Matrix {
-	return blas.Wrap(o.rows+len(o.classes), o.groupWidth(o.waveStart+slot), o.kept[slot])
+	return blas.Wrap(o.rows+len(o.classes), o.groupWidth(o.waveStart+slot), o.kept[slot*len(o.kept)/o.waveGroups:])
 }
 
 // shardGradient returns the buffers for a shard's first and second layer.

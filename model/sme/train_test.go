@@ -26,9 +26,9 @@ func mustTrain(t *testing.T, views []model.Samples, config Config) (*model.Netwo
 
 // The second view rolls the coordinates, so the rows as they are do not match.
 func TestEveryFormLearnsToMatchAcrossViews(t *testing.T) {
-	views := clusters(2, 60, 12, 6)
+	views := clusters(2, 60, 30, 6)
 	for _, first := range []FirstLayer{Shared, PerView, Residual} {
-		config := Config{Encoders: 3, Hidden: 8, Outputs: 10, FirstLayer: first, Omega1: 1, Omega2: 1e-3, Tie: 1e-4, Iterations: 200}
+		config := Config{Encoders: 3, Hidden: 8, Outputs: 10, FirstLayer: first, Omega1: 0.05, Omega2: 1e-3, Decay: 1e-3, Tie: 1e-4, Iterations: 200}
 		network, _ := mustTrain(t, views, config)
 		gallery := network.Paths[0].Trunk.Apply(views[0].X)
 		probes := network.Paths[config.path(1)].Trunk.Apply(views[1].X)

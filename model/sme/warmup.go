@@ -13,7 +13,7 @@ import (
 const (
 	batchRows = 256
 	// autoSteps is about where more mini-batches stop paying for their time.
-	autoSteps     = 400
+	autoSteps     = 260
 	maxAutoEpochs = 40
 )
 
