@@ -88,7 +88,7 @@ func (s *Set) checkShape() error {
 			return errors.New("the rows have no features")
 		}
 		if x.Rows < 0 || x.Rows > 0 && (x.Stride < x.Cols || len(x.Data) < (x.Rows-1)*x.Stride+x.Cols) {
-			return fmt.Errorf("X[%d] has %d values, too few for %d x %d with a stride of %d", m, len(x.Data), x.Rows, x.Cols, x.Stride)
+			return fmt.Errorf("the matrix X[%d] has %d values, too few for %d x %d with a stride of %d", m, len(x.Data), x.Rows, x.Cols, x.Stride)
 		}
 	}
 	if s.Columns != nil && (len(s.X) > 1 || len(s.Columns) != s.X[0].Cols) {

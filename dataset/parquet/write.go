@@ -13,7 +13,7 @@ const groupValues = 4 << 20
 
 type sink struct {
 	out    io.Writer
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	// columns has the place in the schema of each column of text.
 	columns []int
 	row     parquet.Row
@@ -32,7 +32,7 @@ func (s *sink) start(names []string) {
 		leaf, _ := schema.Lookup(name)
 		s.columns = append(s.columns, leaf.ColumnIndex)
 	}
-	s.writer = parquet.NewWriter(s.out, schema)
+	s.writer = parquet.NewGenericWriter[any](s.out, schema)
 }
 
 func (s *sink) Write(rows table.Output) error {

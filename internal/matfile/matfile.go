@@ -146,7 +146,7 @@ func (p *parser) inflate(packed []byte) element {
 	}
 	data := make([]byte, size)
 	if _, err = io.ReadFull(r, data); err == nil {
-		if _, err = r.Read(tag[:]); err == io.EOF { // reading on checks the checksum
+		if _, err = r.Read(tag[:]); errors.Is(err, io.EOF) { // reading on checks the checksum
 			err = nil
 		}
 	}

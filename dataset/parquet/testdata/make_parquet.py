@@ -10,7 +10,13 @@ import pyarrow.parquet as pq
 
 def write(name: str, /, **columns: Any) -> None:
     path = Path(__file__).parent / f"{name}.parquet"
-    pq.write_table(pa.table(columns), path, row_group_size=2, store_schema=False, write_statistics=False)
+    pq.write_table(
+        pa.table(columns),
+        path,
+        row_group_size=2,
+        store_schema=False,
+        write_statistics=False,
+    )
 
 
 write(
