@@ -4,6 +4,8 @@
 # make install        install the command and its shell completions under PREFIX
 # make dist           build release archives and their checksums in dist/
 # make bench          run benchmarks through benchstat; BASE=FILE compares with an earlier run
+# make accuracy       compare the methods on the data in CROSSVIEW_DATA; ARGS=-h lists the options
+# make compare        time crossview against PyTorch and faiss; ARGS=-h lists the options
 # make lint           check the Go, Python and shell code
 # make fuzz           run each fuzz target for FUZZTIME
 # make test-emulated  test the AVX-512 assembly on a CPU that lacks it
@@ -25,7 +27,7 @@ TAGS = $(eval TAGS := $(shell .ci/openblas-tag))$(TAGS)
 BENCHSTAT := golang.org/x/perf/cmd/benchstat@v0.0.0-20260908200009-22c9c6c9d4da
 PYTHON_FILES = $(shell find . -name '*.py' -not -path './.*')
 
-.PHONY: build demo test test-emulated install completions dist bench lint fuzz clean
+.PHONY: build demo test test-emulated install completions dist bench accuracy compare lint fuzz clean
 
 build:
 	go build -tags '$(TAGS)' -o bin/crossview ./cmd/crossview
@@ -64,6 +66,12 @@ bench:
 		go test -tags '$(TAGS)' -p 1 -timeout 0 -run '^$$' -bench '$(value BENCH)' -count $(COUNT) $(PACKAGES) | tee bin/bench.new
 	go run $(BENCHSTAT) $(if $(BASE),'before=$(BASE)') after=bin/bench.new
 	mv bin/bench.new bin/bench.txt
+
+accuracy:
+	@env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE go run -tags '$(TAGS)' ./internal/cmd/accuracy $(ARGS)
+
+compare:
+	@go run ./internal/cmd/peers -tags '$(TAGS)' $(ARGS)
 
 lint:
 	@if gofmt -l . | grep .; then echo 'These files need gofmt.' >&2; exit 1; fi
