@@ -21,7 +21,7 @@ func BenchmarkEvaluation(b *testing.B) {
 				b.Run(fmt.Sprintf("%s/2x%dx%d/float32=%v", c.Margin, shape.rows, shape.width, c.Float32), func(b *testing.B) {
 					views := synthetic(1, shape.classes, []int{shape.rows, shape.rows}, []int{shape.width, shape.width})
 					c.Layers = []int{90}
-					s, err := (&trainer{views: views, config: c}).addLayer(b.Context(), views)
+					s, err := (&trainer{views: views, config: c}).addLayer(b.Context())
 					if err != nil {
 						b.Fatal(err)
 					}

@@ -76,9 +76,6 @@ type Config struct {
 	// for a last stage, which trains all layers together on the margin alone.
 	Iterations      int `json:"iterations"`
 	JointIterations int `json:"joint_iterations"`
-	// Stops, unless empty, ends each layer, and then the joint stage, after at most
-	// so many steps. StopEarly finds them.
-	Stops []int `json:"stops,omitempty"`
 	// Tolerance is that of lbfgs.Options; 0 is off.
 	Tolerance float64 `json:"tolerance"`
 	Seed      uint64  `json:"seed"`
@@ -94,18 +91,19 @@ func Paper() Config {
 	}
 }
 
-// Default returns the settings from which the default recipe starts, for views in
-// separate feature spaces or in one. They expect rows that are whitened within classes.
+// Default returns the settings from which the default recipe starts. For views in
+// one space they refine the input, which should already be a good embedding. For
+// separate spaces they learn one from wide random features.
 func Default(separate bool) Config {
 	c := Config{
-		Layers: []int{0, 0}, Margin: CosineMargin, Lambda: 0.02, Gain: 1, RMS: 1,
-		Corruption: Gaussian, Noise: 0.2, Neighbours: 10,
-		Start: 0.2, DeepStart: 0.2, Anchor: 0.5, DeepAnchor: 5, Tie: 0.2, Iterations: 20,
+		Layers: []int{0}, Margin: CosineMargin, Lambda: 0.02, Gain: 1, RMS: 1,
+		Corruption: Gaussian, Noise: 0.4, Neighbours: 10,
+		Start: 0.2, DeepStart: 0.2, Anchor: 1, DeepAnchor: 5, Tie: 0.2, Iterations: 15,
 	}
 	if separate {
-		c.Separate, c.Layers = true, []int{256, 0}
-		c.Start, c.DeepStart, c.Anchor, c.DeepAnchor, c.Tie = 1, 0.5, 0.01, 0.01, 0
-		c.Iterations, c.JointIterations = 30, 60
+		c.Separate, c.Layers, c.Noise = true, []int{512, 96}, 0.2
+		c.Start, c.DeepStart, c.Anchor, c.DeepAnchor, c.Tie = 1, 1, 0.01, 0.01, 0
+		c.Iterations, c.JointIterations = 8, 100
 	}
 	return c
 }
@@ -150,20 +148,6 @@ func (c Config) Validate() error {
 		return errors.New("the cosine margin needs a start and a deep start above 0")
 	case c.Temperature != 0 && c.Temperature < margin.MinTemperature:
 		return fmt.Errorf("temperature must be 0 or at least %v, and is %v", margin.MinTemperature, c.Temperature)
-	case len(c.Stops) > 0 && (len(c.Stops) != len(c.Layers)+1 || slices.Min(c.Stops) < 0):
-		return fmt.Errorf("stops needs a count for each of the %d layers and one for the joint stage, and is %v", len(c.Layers), c.Stops)
 	}
 	return nil
-}
-
-// steps returns the most iterations of a stage. The joint one follows the layers.
-func (c Config) steps(stage int) int {
-	steps := c.Iterations
-	if stage == len(c.Layers) {
-		steps = c.JointIterations
-	}
-	if len(c.Stops) > 0 {
-		return min(steps, c.Stops[stage])
-	}
-	return steps
 }

@@ -10,13 +10,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/internal/margin"
-	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 	"github.com/crossview-ml/crossview/lbfgs"
 	"github.com/crossview-ml/crossview/model"
@@ -29,15 +27,6 @@ import (
 func Train(ctx context.Context, views []model.Samples, config Config, run *fit.Run) (*model.Network, error) {
 	t := &trainer{views: views, config: config, run: run}
 	return t.train(ctx)
-}
-
-// StopEarly is Train, but ends each stage at the point that score, which is called
-// every few steps, rates highest. It also returns those points as Config.Stops, so
-// that Train can repeat the run on more rows. A stage may be left at its start.
-func StopEarly(ctx context.Context, views []model.Samples, config Config, score func(*model.Network) float64) (*model.Network, []int, error) {
-	t := &trainer{views: views, config: config, score: score, stops: make([]int, len(config.Layers)+1)}
-	network, err := t.train(ctx)
-	return network, t.stops, err
 }
 
 // ByLayer returns a DCAN network cut after each of its layers, shallowest first.
@@ -65,9 +54,6 @@ type trainer struct {
 	config Config
 	run    *fit.Run
 	layers []*layer
-
-	score func(*model.Network) float64
-	stops []int
 }
 
 func (t *trainer) train(ctx context.Context) (*model.Network, error) {
@@ -77,25 +63,21 @@ func (t *trainer) train(ctx context.Context) (*model.Network, error) {
 	if t.run == nil {
 		t.run = new(fit.Run)
 	}
-	rows := t.views
 	for depth := range t.config.Layers {
-		if depth > 0 {
-			rows = linear.Apply(t.stacks(t.layers[depth-1:]), rows)
-		}
-		s, err := t.addLayer(ctx, rows)
+		s, err := t.addLayer(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("layer %d: %w", depth+1, err)
 		}
-		if err := t.minimize(ctx, fmt.Sprintf("layer %d", depth+1), depth, s); err != nil {
+		if err := t.minimize(ctx, fmt.Sprintf("layer %d", depth+1), s, t.config.Iterations); err != nil {
 			return nil, err
 		}
 	}
-	if joint := len(t.layers); t.config.steps(joint) > 0 {
+	if t.config.JointIterations > 0 {
 		s, err := t.join(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if err := t.minimize(ctx, "all layers", joint, s); err != nil {
+		if err := t.minimize(ctx, "all layers", s, t.config.JointIterations); err != nil {
 			return nil, err
 		}
 	}
@@ -113,14 +95,14 @@ func (t *trainer) random(stage int) *rand.Rand {
 	return rand.New(rand.NewPCG(t.config.Seed, uint64(stage)))
 }
 
-// addLayer starts a layer on the rows that the last one gives, and returns its objective.
-func (t *trainer) addLayer(ctx context.Context, rows []model.Samples) (*stage, error) {
-	c, random := t.config, t.random(len(t.layers))
+// addLayer starts a layer on the clean output of the last, and returns its objective.
+func (t *trainer) addLayer(ctx context.Context) (*stage, error) {
+	c, random, input := t.config, t.random(len(t.layers)), t.embed(t.layers)
 	l := &layer{gain: float32(c.Gain), gamma: c.Gamma}
-	if err := l.measure(rows, c.RMS, t.separate()); err != nil {
+	if err := l.measure(input, c.RMS, t.separate()); err != nil {
 		return nil, err
 	}
-	input := l.inputs(rows)
+	l.standardizeViews(input)
 	var common []model.Samples
 	if c.Margin == CosineMargin {
 		t.startAnchored(l, input, random)
@@ -139,9 +121,11 @@ func (t *trainer) addLayer(ctx context.Context, rows []model.Samples) (*stage, e
 func (t *trainer) join(ctx context.Context) (*stage, error) {
 	var common []model.Samples
 	if t.config.Margin == NeighbourMargin {
-		common = linear.Apply(t.stacks(t.layers), t.views)
+		common = t.embed(t.layers)
 	}
-	return t.newStage(ctx, t.layers, t.layers[0].inputs(t.views), common, false, t.random(len(t.layers)))
+	input := t.embed(nil)
+	t.layers[0].standardizeViews(input)
+	return t.newStage(ctx, t.layers, input, common, false, t.random(len(t.layers)))
 }
 
 // newStage corrupts the input, which it takes over, and couples the top layer.
@@ -193,52 +177,18 @@ func (t *trainer) precision(l *layer) blas.Precision {
 	return blas.Int16
 }
 
-// inputs returns a standardised copy of the rows.
-func (l *layer) inputs(rows []model.Samples) []model.Samples {
-	input := slices.Clone(rows)
-	for v, view := range rows {
-		input[v].X = blas.New(view.X.Rows, view.X.Cols)
-		pool.Ranges(view.X.Rows, 4*blockRows, func(start, end int) {
-			l.standardize(input[v].X.RowRange(start, end), view.X.RowRange(start, end), v)
-		})
-	}
-	return input
+// minimize runs one stage, and leaves its result in the layers.
+func (t *trainer) minimize(ctx context.Context, name string, s *stage, iterations int) error {
+	x := s.parameters()
+	err := t.run.LBFGS(ctx, name, x, s.evaluate, lbfgs.Options{MaxIterations: iterations, Tolerance: t.config.Tolerance})
+	s.store(x)
+	return err
 }
 
-// minimize runs one stage, and leaves its result in the layers.
-func (t *trainer) minimize(ctx context.Context, name string, index int, s *stage) error {
-	x := s.parameters()
-	options := lbfgs.Options{MaxIterations: t.config.steps(index), Tolerance: t.config.Tolerance}
-	if t.score == nil {
-		err := t.run.LBFGS(ctx, name, x, s.evaluate, options)
-		s.store(x)
-		return err
-	}
-
-	best, highest, last := slices.Clone(x), math.Inf(-1), 0
-	consider := func(step int) {
-		s.store(x)
-		if score := t.score(t.network()); score > highest {
-			highest, t.stops[index] = score, step
-			copy(best, x)
-		}
-		last = step
-	}
-	consider(0)
-	options.Progress = func(status lbfgs.Status) {
-		// Early steps change the most, so they are looked at more often.
-		if status.Iterations >= last+max(3, last/2) {
-			consider(status.Iterations)
-		}
-	}
-	if err := t.run.LBFGS(ctx, name, x, s.evaluate, options); err != nil {
-		return err
-	}
-	if steps := t.run.Stages[name].Step; steps > last {
-		consider(steps)
-	}
-	s.store(best)
-	return nil
+// embed returns a copy of the training rows after the given layers. Computing it
+// anew for each stage costs less than an iteration, and saves keeping it.
+func (t *trainer) embed(layers []*layer) []model.Samples {
+	return linear.Apply(t.stacks(layers), t.views)
 }
 
 // stacks returns the steps of the given layers, for each view.

@@ -159,7 +159,6 @@ func TestRefusesBadInput(t *testing.T) {
 		"one neighbour":       func(_ *views, c *Config) { c.Neighbours = 0 },
 		"deep start":          func(_ *views, c *Config) { c.Margin, c.DeepStart = CosineMargin, 0 },
 		"temperature":         func(_ *views, c *Config) { c.Temperature = 0.001 },
-		"stops":               func(_ *views, c *Config) { c.Stops = []int{1} },
 	} {
 		v, c := synthetic(1, 3, []int{3, 3}, []int{4, 4}), Paper()
 		spoil(&v, &c)
@@ -191,27 +190,6 @@ func TestResumesAfterCancellation(t *testing.T) {
 	}
 	if ran = slices.Compact(ran); !slices.Equal(ran, []string{"layer 2", "all layers"}) {
 		t.Errorf("the resumed run went through %q", ran)
-	}
-}
-
-func TestStopEarlyCanBeRepeated(t *testing.T) {
-	train, validation := split(synthetic(1, 20, []int{100, 100}, []int{12, 9}), 40)
-	c, highest := variants()["separate"], 0.0
-	best, stops, err := StopEarly(t.Context(), train, c, func(n *model.Network) float64 {
-		score := accuracy(t, n, validation)
-		if len(n.Paths[0].Trunk) == len(c.Layers) {
-			highest = max(highest, score)
-		}
-		return score
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got := accuracy(t, best, validation); got != highest {
-		t.Errorf("the network scores %v, and the best one %v", got, highest)
-	}
-	if c.Stops = stops; mustTrain(t, train, c, nil).Fingerprint() != best.Fingerprint() {
-		t.Errorf("the stops %v give another network", stops)
 	}
 }
 

@@ -69,6 +69,15 @@ func (l *layer) standardize(dst, rows blas.Matrix, view int) {
 	}
 }
 
+// standardizeViews is standardize for whole views, in place.
+func (l *layer) standardizeViews(views []model.Samples) {
+	for v, view := range views {
+		pool.Ranges(view.X.Rows, 4*blockRows, func(start, end int) {
+			l.standardize(view.X.RowRange(start, end), view.X.RowRange(start, end), v)
+		})
+	}
+}
+
 // measure sets the means and scales that give the centred views the given RMS:
 // each on its own if their spaces are separate, and otherwise all together.
 func (l *layer) measure(views []model.Samples, rms float64, separate bool) error {

@@ -13,7 +13,6 @@ import (
 	"github.com/crossview-ml/crossview/internal/simdtest"
 	"github.com/crossview-ml/crossview/kernels"
 	"github.com/crossview-ml/crossview/model"
-	"github.com/crossview-ml/crossview/model/linear"
 )
 
 // tensor reads a vector or a matrix.
@@ -119,8 +118,8 @@ func stages(t testing.TB, views []model.Samples, c Config) []*stage {
 	t.Helper()
 	tr := &trainer{views: views, config: c}
 	var all []*stage
-	for rows := views; len(all) < len(c.Layers); rows = linear.Apply(tr.stacks(tr.layers[len(all)-1:]), rows) {
-		s, err := tr.addLayer(t.Context(), rows)
+	for range c.Layers {
+		s, err := tr.addLayer(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
