@@ -158,7 +158,7 @@ func (r role) clean(text string) (cleaned, reason string) {
 	}
 	if text = tidy(text); r == name {
 		return text, ""
-	} else if text == "" {
+	} else if text == "" || text == "nan" || text == "NaN" { // but Nan is a person
 		return "", "the " + r.String() + " is missing"
 	}
 	// 7.0 and 7.00e+00 are 7 in a column of floats, but 007 and 7e0 are names.

@@ -144,7 +144,7 @@ func isHeader(rows [][]string, d Dialect) bool {
 	}) {
 		// Beside numbers, one word may be a slip, and "person" may be a class.
 		return overNumbers > 1 || slices.ContainsFunc(first, func(cell string) bool {
-			return slices.Contains([]string{"label", "class", "name", "id", "view", "path"}, strings.ToLower(cell))
+			return slices.Contains([]string{"label", "class", "name", "id", "view", "path", "file", "filename", "sample"}, strings.ToLower(cell))
 		})
 	}
 	lone := len(rows) == 1 && len(first) > 1 && !strings.Contains(strings.Join(first, ""), ".") // words, not files
