@@ -151,7 +151,8 @@ func (l *layout) findPaths() int {
 }
 
 // landmarkColumns returns a list called landmarks, or else three or more pairs of
-// columns such as x1 and y1, or nose_x and nose_y, in the order x, y, x, y.
+// columns such as x1 and y1, or nose_x and nose_y, in the order x, y, x, y. Points
+// are in the order of their numbers, or else of the file.
 func (l *layout) landmarkColumns(plain []int) (marks []int) {
 	if list := l.free(func(c table.Column) bool { return isList(c) && fold(c.Name) == "landmarks" }); list != nil {
 		return list[:1]
@@ -160,7 +161,10 @@ func (l *layout) landmarkColumns(plain []int) (marks []int) {
 	for _, j := range plain {
 		byName[fold(l.columns[j].Name)] = j
 	}
-	for _, j := range plain {
+	digits := func(j int) string {
+		return strings.TrimFunc(l.columns[j].Name, func(c rune) bool { return c < '0' || c > '9' })
+	}
+	for _, j := range slices.SortedStableFunc(slices.Values(plain), func(a, b int) int { return compareNaturally(digits(a), digits(b)) }) {
 		key := fold(l.columns[j].Name)
 		for _, x := range []int{strings.LastIndexByte(key, 'x'), strings.IndexByte(key, 'x')} {
 			if y, ok := byName[key[:max(x, 0)]+"y"+key[x+1:]]; ok && x >= 0 {

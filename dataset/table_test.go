@@ -139,7 +139,7 @@ func TestManifests(t *testing.T) {
 		{text: "path,label,view,age\n\"img\\a.jpg\",ann,photo,30\n", want: `img\a.jpg/ann/photo`},
 		{text: "img/a.jpg,ann\n", want: "img/a.jpg/ann/"},
 		{text: "img/a.jpg\nimg/a.jpg\n", want: "img/a.jpg// | img/a.jpg//"},
-		{text: "File,x1,x2,x3,y1,y2,y3\nimg/a.jpg,1,3,5,2,4,6\n", want: "img/a.jpg// [1 2 3 4 5 6]"},
+		{text: "File,x10,x2,x1,y1,y2,y10\nimg/a.jpg,5,3,1,2,4,6\n", want: "img/a.jpg// [1 2 3 4 5 6]"},
 		{text: "path,landmarks\nimg/a.jpg,1;2;3;4;5;6\n", want: "img/a.jpg// [1 2 3 4 5 6]"},
 		{text: `{"path":"img/a.jpg","landmarks":[[1,2],[3,4]]}`, want: "img/a.jpg// [1 2 3 4]"},
 		{text: "path\nimg/a.jpg\nimg/b.jpg\n", want: `!row 2 (line 3), column 1 "path": "set/img/b.jpg": no such file`},
