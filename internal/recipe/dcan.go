@@ -86,8 +86,8 @@ func (s *search) chooseDCAN(baseline candidate) candidate {
 
 // ascend repeats a change, at most so many times, for as long as the score rises.
 // It returns the last step that was a real gain.
-func (s *search) ascend(best candidate, change func(*Settings), times int) candidate {
-	for last := best; times > 0 && last.err == nil; times-- {
+func (s *search) ascend(best candidate, change func(*Settings), steps int) candidate {
+	for last := best; steps > 0 && last.err == nil; steps-- {
 		proposal := last.proposal
 		change(&proposal)
 		next := s.try(proposal, best)

@@ -38,8 +38,7 @@ type Config struct {
 	// Separate says that each view has its own feature space. Views of
 	// different widths always have.
 	Separate bool `json:"separate"`
-	// Layers holds each layer's width. Where a default layer starts as the
-	// identity, 0 keeps the width of its input.
+	// Layers holds each layer's width; 0 keeps that of its widest input.
 	Layers []int  `json:"layers"`
 	Margin Margin `json:"margin"`
 
@@ -88,6 +87,7 @@ func Paper() Config {
 	return Config{
 		Layers: []int{90, 80, 70}, Margin: NeighbourMargin, Lambda: 0.2, Gamma: 1e-4, Gain: 1, RMS: 0.1,
 		Corruption: Gaussian, Noise: 0.1, Neighbours: 10, Iterations: 100,
+		Start: 1, DeepStart: 1, // in case the margin is changed
 	}
 }
 
@@ -137,13 +137,13 @@ func (c Config) Validate() error {
 	case len(c.Layers) == 0 || len(c.Layers) > maxLayers:
 		return fmt.Errorf("DCAN takes 1 to %d layers, not %d", maxLayers, len(c.Layers))
 	case slices.Min(c.Layers) < 0 || slices.Max(c.Layers) > maxWidth:
-		return fmt.Errorf("a layer has 1 to %d units, and the layers are %v", maxWidth, c.Layers)
+		return fmt.Errorf("a layer has up to %d units, or 0 to keep its input's width, and the layers are %v", maxWidth, c.Layers)
 	case c.Gain == 0 || c.RMS == 0:
 		return errors.New("gain and rms must be above 0")
 	case c.Corruption == Masking && c.Noise >= 1:
 		return fmt.Errorf("masking noise is a share of the values, below 1, and is %v", c.Noise)
-	case c.Margin == NeighbourMargin && (c.Neighbours == 0 || slices.Min(c.Layers) == 0):
-		return errors.New("the neighbour margin needs at least one neighbour, and a width for every layer")
+	case c.Margin == NeighbourMargin && c.Neighbours == 0:
+		return errors.New("the neighbour margin needs at least one neighbour")
 	case c.Margin == CosineMargin && (c.Start == 0 || c.DeepStart == 0):
 		return errors.New("the cosine margin needs a start and a deep start above 0")
 	case c.Temperature != 0 && c.Temperature < margin.MinTemperature:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/internal/margin"
+	"github.com/crossview-ml/crossview/internal/memory"
 	"github.com/crossview-ml/crossview/kernels"
 	"github.com/crossview-ml/crossview/lbfgs"
 	"github.com/crossview-ml/crossview/model"
@@ -244,5 +245,5 @@ func (t *trainer) check() error {
 	case slices.Max(sizes) < 2:
 		return errors.New("DCAN needs a class with two rows, and every class has one")
 	}
-	return t.checkMemory()
+	return memory.Check(t.config.Bytes(countRows(t.views), widest(t.views), len(t.views)), "training DCAN")
 }

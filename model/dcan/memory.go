@@ -1,27 +1,21 @@
 package dcan
 
-import (
-	"github.com/crossview-ml/crossview/internal/memory"
-)
+import "cmp"
 
-// checkMemory refuses a network whose largest stage cannot fit.
-func (t *trainer) checkMemory() error {
-	// A row is held clean, corrupted and packed, and a weight about 30 times by L-BFGS.
-	const inputCopies, weightCopies, bytesPerLink = 3, 30, 20
-	rows, inputs, largest := int64(countRows(t.views)), int64(0), int64(0)
-	for _, view := range t.views {
-		inputs = max(inputs, int64(view.X.Cols))
+// Bytes estimates the memory that Train needs beside its input, for the given
+// number of rows in all views together and the width of the widest view.
+func (c Config) Bytes(rows, width, views int) int64 {
+	// An input is held as a target, corrupted and packed, a code with its gradient,
+	// and a weight about 30 times by L-BFGS.
+	const inputCopies, codeCopies, weightCopies, valuesPerLink = 3, 2, 30, 5
+	n, inputs, largest := float64(rows), float64(width), 0.0
+	for _, units := range c.Layers {
+		outputs := cmp.Or(float64(units), inputs)
+		largest = max(largest, n*(inputCopies*inputs+codeCopies*outputs)+weightCopies*float64(views)*inputs*outputs)
+		inputs = outputs
 	}
-	for _, units := range t.config.Layers {
-		width := int64(units)
-		if width == 0 {
-			width = inputs
-		}
-		largest = max(largest, 4*(rows*(inputCopies*inputs+width)+weightCopies*int64(len(t.views))*inputs*width))
-		inputs = width
+	if c.Margin == NeighbourMargin {
+		largest += valuesPerLink * n * float64(min(rows, c.Neighbours))
 	}
-	if t.config.Margin == NeighbourMargin {
-		largest += bytesPerLink * rows * min(rows, int64(t.config.Neighbours))
-	}
-	return memory.Check(largest, "training DCAN")
+	return int64(min(4*largest, 1<<62))
 }

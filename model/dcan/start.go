@@ -12,10 +12,21 @@ import (
 	"github.com/crossview-ml/crossview/model/linear"
 )
 
+func (t *trainer) nextWidth(input []model.Samples) int {
+	return cmp.Or(t.config.Layers[len(t.layers)], widest(input))
+}
+
+func widest(views []model.Samples) (width int) {
+	for _, view := range views {
+		width = max(width, view.X.Cols)
+	}
+	return width
+}
+
 // startPaper gives a layer the paper's constants and its first weights. It
 // returns the input in a space that all views share, where neighbours can be found.
 func (t *trainer) startPaper(ctx context.Context, l *layer, input []model.Samples, random *rand.Rand) ([]model.Samples, error) {
-	c, width := t.config, t.config.Layers[len(t.layers)]
+	c, width := t.config, t.nextWidth(input)
 	l.decoderGain, l.target, l.lambda = l.gain, 1, c.Lambda
 	if !t.separate() {
 		p, err := linear.Prepare(ctx, input, linear.Options{Components: width})
@@ -72,15 +83,11 @@ func gaussian(rows, cols int, deviation float64, random *rand.Rand) blas.Matrix 
 func (t *trainer) startAnchored(l *layer, input []model.Samples, random *rand.Rand) {
 	// tanh is nearly linear up to targetRMS, so it can reconstruct that much.
 	const targetRMS, biasDeviation = 0.2, 0.5
-	c, views, inputs := t.config, float64(len(input)), 0
+	c, views, inputs, width := t.config, float64(len(input)), widest(input), t.nextWidth(input)
 	length, anchor := c.Start, c.Anchor
 	if len(t.layers) > 0 {
 		length, anchor = c.DeepStart, c.DeepAnchor
 	}
-	for _, view := range input {
-		inputs = max(inputs, view.X.Cols)
-	}
-	width := cmp.Or(c.Layers[len(t.layers)], inputs)
 	for v, view := range input {
 		var p weights
 		switch {
