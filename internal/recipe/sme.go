@@ -35,6 +35,7 @@ func (p profile) smeStarts(method Method, base Settings, split Split) []Settings
 	// New identities reward caution: mild encoders that refine the linear embedding.
 	refine := base
 	refine.Feed, refine.SME.Noise, refine.SME.Warmup, refine.Head.Method = FeedLinear, 0.7, epochs(200), PCA
+	refine.Join = base.Join * 1.5
 
 	// Or they see all of the input, with a little of their own for each view.
 	direct := base
