@@ -108,6 +108,7 @@ func (s *stage) reconstruct(w *worker, b *block, dh blas.Matrix, grad weights) (
 
 // penalize returns the terms on a layer's weights, and adds their gradient to grad.
 func (s *stage) penalize(grad, x []float32, depth int) (loss float64) {
+	defer kernels.FlushDenormals().Restore()
 	l := s.layers[depth]
 	pull := func(weight float64, view int, towards []float32) {
 		w, g := s.weights(x, view, depth).w.Data, s.weights(grad, view, depth).w.Data

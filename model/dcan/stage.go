@@ -183,7 +183,6 @@ func (s *stage) store(x []float32) {
 
 // evaluate is an lbfgs.Func. Once warm it allocates nothing.
 func (s *stage) evaluate(grad, x []float32) float64 {
-	defer kernels.FlushDenormals().Restore()
 	s.x, s.grad = x, grad
 	s.run(2*len(s.packed)*len(s.layers), (*stage).pack)
 	s.run(len(s.blocks), func(s *stage, w *worker, task int) { s.encode(w, &s.blocks[task]) })
