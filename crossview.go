@@ -59,9 +59,23 @@ const (
 	SplitNone = recipe.SplitNone
 )
 
+// Feed says what a neural method takes as its input.
+type Feed = recipe.Feed
+
+const (
+	// FeedPrepared is the rows after centring and PCA.
+	FeedPrepared = recipe.FeedPrepared
+	// FeedWhitened is those, evened out within classes.
+	FeedWhitened = recipe.FeedWhitened
+	// FeedLinear is the embedding of a closed-form method.
+	FeedLinear = recipe.FeedLinear
+)
+
 type (
 	// Settings are all that decides a fit, apart from the rows.
 	Settings = recipe.Settings
+	// Projection holds the settings of a closed-form map: a method, or a neural one's head.
+	Projection = recipe.Projection
 	// Score is the rank-1 rate and mean average precision on validation rows.
 	Score = recipe.Score
 	// Trial is a set of settings and its score.

@@ -53,6 +53,7 @@ func tiny(method crossview.Method) crossview.Options {
 
 func shrink(s *crossview.Settings) {
 	s.SME.Encoders, s.SME.Hidden, s.SME.Outputs, s.SME.Iterations = 2, 16, 8, 20
+	s.SME.Warmup = min(s.SME.Warmup, 30)
 }
 
 // perView returns options for Model-2, which has a path for each view.

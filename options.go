@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
 	"github.com/crossview-ml/crossview/internal/recipe"
-	"github.com/crossview-ml/crossview/model/sme"
 )
 
 // Options control [Train]. The zero value trains the default CRF-SME.
@@ -32,6 +32,9 @@ type Options struct {
 
 	// Features says how images become rows. Without descriptors it means pixels.
 	Features face.Settings
+	// NoMirrorAverage undoes a default: that lbp alone, on images without views, is
+	// averaged with the mirror image's unless the preset is Paper.
+	NoMirrorAverage bool
 	// SkipFaceless leaves out the images in which a detector finds no face, and
 	// names them to Note. Otherwise they are an error.
 	SkipFaceless bool
@@ -79,7 +82,9 @@ func (o Options) Validate() error {
 	case o.Resume && o.Checkpoint == "":
 		return errors.New("resuming needs a checkpoint")
 	}
-	return o.firstGuess().SME.Validate()
+	// The range of a setting does not depend on the data, so any outline will do.
+	anyData := outline(&dataset.Set{X: []blas.Matrix{{Rows: 2}}, Label: []int{0, 1}}, 1, 2)
+	return recipe.FirstGuess(anyData, o.recipe()).Validate()
 }
 
 // fill replaces the zero values that stand for a default.
@@ -94,12 +99,23 @@ func (o *Options) fill() {
 	}
 }
 
-func (o *Options) firstGuess() Settings {
-	s := Settings{Method: o.Method, PCA: 400, SME: sme.Paper()}
-	if o.Adjust != nil {
-		o.Adjust(&s)
+func (o *Options) recipe() recipe.Options {
+	return recipe.Options{Method: o.Method, Preset: o.Preset, Seed: o.Seed, Adjust: o.Adjust, Split: o.Split, Tune: o.Tune}
+}
+
+// FeaturesFor returns the settings with which [Train] describes a set of images:
+// Features, with the defaults for that set.
+func (o Options) FeaturesFor(set *dataset.Set) face.Settings {
+	f := o.Features
+	if f.Descriptors == nil {
+		f.Descriptors = []face.Descriptor{{Kind: face.Pixels}}
 	}
-	return s
+	// With views, the side that a face is seen from may matter, and averaging hides it.
+	onlyLBP := len(f.Descriptors) == 1 && f.Descriptors[0].Kind == face.LBP
+	if onlyLBP && set.View == nil && f.YawBins == nil && !f.Mirror && o.Preset != Paper && !o.NoMirrorAverage {
+		f.MirrorAverage = true
+	}
+	return f
 }
 
 func (o *Options) notef(format string, args ...any) { o.Note(fmt.Sprintf(format, args...)) }

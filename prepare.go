@@ -10,7 +10,6 @@ import (
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
-	"github.com/crossview-ml/crossview/internal/memory"
 	"github.com/crossview-ml/crossview/model"
 )
 
@@ -86,20 +85,17 @@ func (t *trainer) describe(ctx context.Context, set *dataset.Set) (*face.Result,
 		}
 		return &face.Result{Set: set}, nil
 	}
-	if settings.Descriptors == nil {
-		settings.Descriptors = []face.Descriptor{{Kind: face.Pixels}}
-	}
-	extractor, err := face.New(ctx, settings, set)
+	extractor, err := face.New(ctx, t.FeaturesFor(set), set)
 	if err != nil {
 		return nil, err
 	}
 	defer extractor.Close()
 	t.info.Features = new(extractor.Settings())
-	rows := set.Len()
+	times := 1
 	if settings.Mirror {
-		rows *= 2
+		times = 2
 	}
-	if err := t.checkMemory(rows, extractor.Width(), max(1, len(set.Views)), 2); err != nil {
+	if err := t.checkMemory(outline(set, extractor.Width(), times), copiesOf(set)+1); err != nil {
 		return nil, err
 	}
 	options := face.Options{SkipFaceless: t.SkipFaceless, Progress: func(done, total int) {
@@ -136,17 +132,17 @@ func NoteFaces(described *face.Result, note func(message string)) {
 // arrange sorts the rows by view, leaving out the views that have none.
 func (t *trainer) arrange(described *face.Result) error {
 	set := described.Set
-	width, copies := 0, 0
+	width := 0
 	for _, x := range set.X {
 		if t.SharedSpace && x.Cols != set.X[0].Cols {
 			return fmt.Errorf("views of %d and %d values a row cannot share a feature space", set.X[0].Cols, x.Cols)
 		}
 		width = max(width, x.Cols)
 	}
-	if !slices.IsSorted(set.View) {
-		copies = 1
-	}
-	if err := t.checkMemory(set.Len(), width, max(1, len(set.Views)), copies); err != nil {
+	planned := outline(set, width, 1)
+	planned.Separate = len(set.X) > 1 && len(planned.Views) > 1 && !t.SharedSpace
+	t.data.Separate = planned.Separate
+	if err := t.checkMemory(planned, copiesOf(set)); err != nil {
 		return err
 	}
 	viewRows := set.ViewRows()
@@ -165,11 +161,18 @@ func (t *trainer) arrange(described *face.Result) error {
 	if len(strings.Join(t.info.Views, "")) > maxNameBytes {
 		return fmt.Errorf("the names of the %d views take more than %d bytes; is that the right column?", len(t.info.Views), maxNameBytes)
 	}
-	t.data.Separate = len(set.X) > 1 && len(t.data.Views) > 1 && !t.SharedSpace
 	if len(strings.Join(set.Columns, ",")) <= maxNameBytes {
 		t.info.Columns = slices.Clone(set.Columns)
 	}
 	return nil
+}
+
+// copiesOf returns 1 if sorting the set by view copies its rows, and otherwise 0.
+func copiesOf(set *dataset.Set) int {
+	if slices.IsSorted(set.View) {
+		return 0
+	}
+	return 1
 }
 
 // arrangeValidation matches the set's views to those of training, by name.
@@ -207,34 +210,6 @@ func (t *trainer) matchValidationViews(set *dataset.Set) error {
 		} else if samples.X.Rows > 0 {
 			return fmt.Errorf("it has the view %q, and the training set has %s", set.Views[own], quoted(t.info.Views))
 		}
-	}
-	return nil
-}
-
-// checkMemory refuses a job that cannot fit. copies is how many more times the
-// rows themselves will be held.
-func (t *trainer) checkMemory(rows, width, views, copies int) error {
-	s := t.firstGuess()
-	values, kept := float64(copies)*float64(rows)*float64(width), width
-	if s.PCA > 0 {
-		kept = min(width, rows, s.PCA)
-		values += float64(views) * float64(kept) * float64(width)
-	}
-	values += float64(rows) * float64(kept) // the prepared rows
-	bytes, lower := int64(0), "the rows, the image size or the principal components"
-	switch t.Method {
-	case SME:
-		s.SME.Encoders, s.SME.Outputs = 1, width
-		fallthrough
-	case CRFSME, RFSME:
-		bytes, lower = s.SME.Bytes(rows, kept, len(t.people), views), "the encoders, the hidden units, "+lower
-	default:
-		const scatters = 4 // within, between, a factor and its eigenvectors
-		values += scatters * float64(kept) * float64(kept)
-	}
-	what := fmt.Sprintf("training %s on %d rows of %d values", t.Method, rows, width)
-	if err := memory.Check(bytes+int64(4*values), what); err != nil {
-		return fmt.Errorf("%w; lower %s", err, lower)
 	}
 	return nil
 }

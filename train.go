@@ -138,7 +138,7 @@ func (t *trainer) keepCheckpoints() (err error) {
 		t.Adjust(&fixed)
 	}
 	data := slices.Concat(t.data.Views, t.validation, []model.Samples{{X: t.data.Frontal}})
-	settings := []any{t.firstGuess(), fixed, t.Preset, t.Seed, t.Split, t.Tune, t.data.Separate}
+	settings := []any{recipe.FirstGuess(t.data, t.recipe()), fixed, t.Preset, t.Seed, t.Split, t.Tune, t.data.Separate}
 	if t.keeper, err = checkpoint.NewKeeper(t.Checkpoint, t.CheckpointEvery, &t.run, data, settings); err != nil || !t.Resume {
 		return err
 	}
@@ -165,10 +165,9 @@ func (t *trainer) fit(ctx context.Context) (*recipe.Result, error) {
 		}
 		t.checkpointIfDue()
 	}
-	result, err := recipe.Train(ctx, t.data, recipe.Options{
-		Method: t.Method, Preset: t.Preset, Seed: t.Seed, Adjust: t.Adjust,
-		Split: t.Split, Validation: t.validation, Tune: t.Tune, Tried: tried,
-	}, &t.run)
+	options := t.recipe()
+	options.Validation, options.Tried = t.validation, tried
+	result, err := recipe.Train(ctx, t.data, options, &t.run)
 	return result, t.checkpointIfStopped(ctx, err)
 }
 

@@ -77,16 +77,17 @@ func TestDCANHasAModelForEachLayer(t *testing.T) {
 }
 
 func TestSameSeedGivesSameFileOnAnyThreadCount(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
 	defer crossview.SetThreads(0)
-	set := heads.Render(heads.Options{Identities: 24, Yaws: []int{-30, 0, 30}, Size: 12})
+	set := heads.Render(heads.Options{Identities: 16, Yaws: []int{-30, 0, 30}, Size: 8})
+	held := heads.Render(heads.Options{Identities: 4, Yaws: []int{-30, 0}, Size: 8, Seed: 1})
 	for _, method := range []crossview.Method{crossview.CRFSME, crossview.DCAN, crossview.MvDA} {
 		file := func(threads int, seed uint64) string {
 			crossview.SetThreads(threads)
-			_, content := save(t, train(t, set, crossview.Options{Method: method, Seed: seed, Adjust: shrink}))
+			_, content := save(t, train(t, set, crossview.Options{Method: method, Seed: seed, Adjust: shrink, Validation: held}))
 			return content
 		}
-		if one := file(1, 1); one != file(5, 1) {
+		if one := file(1, 1); one != file(3, 1) {
 			t.Errorf("%s depends on the thread count", method)
 		} else if one == file(1, 2) {
 			t.Errorf("%s ignores the seed", method)
@@ -284,6 +285,26 @@ func TestImportPullsInNothingHeavy(t *testing.T) {
 	for _, heavy := range []string{"gonum.org/v1/plot", "parquet", "onnxruntime", "cobra"} {
 		if strings.Contains(packages, heavy) {
 			t.Errorf("the package depends on %s", heavy)
+		}
+	}
+}
+
+func TestLBPWithoutViewsIsMirrorAveraged(t *testing.T) {
+	withViews := heads.Render(heads.Options{Identities: 2, Size: 8})
+	plain := *withViews
+	plain.View, plain.Views = nil, nil
+	lbp := must(face.Parse("lbp"))
+	if !(crossview.Options{Features: lbp}).FeaturesFor(&plain).MirrorAverage {
+		t.Error("it is not")
+	}
+	for i, f := range []face.Settings{
+		crossview.Options{Features: lbp}.FeaturesFor(withViews),
+		crossview.Options{Features: lbp, Preset: crossview.Paper}.FeaturesFor(&plain),
+		crossview.Options{Features: lbp, NoMirrorAverage: true}.FeaturesFor(&plain),
+		crossview.Options{}.FeaturesFor(&plain),
+	} {
+		if f.MirrorAverage {
+			t.Errorf("so is case %d", i)
 		}
 	}
 }

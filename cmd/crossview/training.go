@@ -2,11 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,6 +13,7 @@ import (
 // trainingFlags are the flags of every command that trains.
 type trainingFlags struct {
 	data       *dataFlags
+	command    *cobra.Command
 	base       crossview.Options
 	validation []string
 	given      []givenSetting
@@ -30,7 +27,7 @@ type givenSetting struct {
 
 // addTrainingFlags adds the flags for the preset, validation, images and every setting.
 func addTrainingFlags(data *dataFlags, command *cobra.Command) *trainingFlags {
-	t := &trainingFlags{data: data, base: crossview.Options{Preset: crossview.Default}}
+	t := &trainingFlags{data: data, command: command, base: crossview.Options{Preset: crossview.Default}}
 	flags, o := command.Flags(), &t.base
 	addChoice(command, &o.Preset, "preset", "settings to start from", crossview.Default, crossview.Paper)
 	flags.DurationVar(&o.Tune, "tune", 0, "`TIME` to spend on a wider search for settings, such as 60s")
@@ -129,6 +126,7 @@ func (t *trainingFlags) options(method crossview.Method) crossview.Options {
 	o := t.base
 	o.Method, o.Split, o.SkipFaceless = method, t.split(), t.data.skipFaceless
 	o.Progress, o.Note = t.data.progress, t.data.warn
+	o.NoMirrorAverage = t.command.Flags().Changed("mirror-average") && !o.Features.MirrorAverage
 	if method != crossview.SME {
 		o.ReferenceView = ""
 	}
@@ -140,68 +138,4 @@ func (t *trainingFlags) options(method crossview.Method) crossview.Options {
 		}
 	}
 	return o
-}
-
-// setting is a flag that fixes one field of the settings for some methods.
-type setting struct {
-	name, usage string
-	kind        string // stands for the value in the help
-	methods     methods
-	parse       func(text string) (apply func(*settings), err error)
-}
-
-func newSetting[T any](name string, served methods, usage, kind string, field func(*settings) *T, parse func(string) (T, error)) setting {
-	return setting{name: name, usage: usage, kind: kind, methods: served, parse: func(text string) (func(*settings), error) {
-		value, err := parse(text)
-		return func(s *settings) { *field(s) = value }, err
-	}}
-}
-
-func whole(name string, served methods, usage string, field func(*settings) *int) setting {
-	return newSetting(name, served, usage, "N", field, parseCount)
-}
-
-// wholeOr is whole, with a word that stands for a special value.
-func wholeOr(name string, served methods, usage, word string, special int, field func(*settings) *int) setting {
-	return newSetting(name, served, usage, "N|"+word, field, func(text string) (int, error) {
-		if text == word {
-			return special, nil
-		}
-		return parseCount(text)
-	})
-}
-
-func number(name string, served methods, usage string, field func(*settings) *float64) setting {
-	return newSetting(name, served, usage, "X", field, func(text string) (float64, error) {
-		value, err := strconv.ParseFloat(text, 64)
-		if err != nil || !(value >= 0 && value < math.MaxFloat32) {
-			return 0, errors.New("it must be a finite number that is not negative")
-		}
-		return value, nil
-	})
-}
-
-func toggle(name string, served methods, usage string, field func(*settings) *bool) setting {
-	return newSetting(name, served, usage, "bool", field, strconv.ParseBool)
-}
-
-// either is a toggle that is given as one of two words.
-func either(name string, served methods, usage, off, on string, field func(*settings) *bool) setting {
-	return newSetting(name, served, usage, off+"|"+on, field, func(text string) (bool, error) {
-		choice, err := choose(text, []string{off, on})
-		return choice == on, err
-	})
-}
-
-func word[T ~string](name string, served methods, usage string, field func(*settings) *T, choices ...T) setting {
-	usage = fmt.Sprintf("%s: %s", usage, strings.Join(texts(choices), ", "))
-	return newSetting(name, served, usage, "WORD", field, func(text string) (T, error) { return choose(text, choices) })
-}
-
-func parseCount(text string) (int, error) {
-	value, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
-		return 0, errors.New("it must be a whole number that is not negative")
-	}
-	return int(value), nil
 }
