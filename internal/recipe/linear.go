@@ -100,7 +100,7 @@ func (s *search) bestLinear() candidate {
 	ranked := slices.SortedStableFunc(slices.Values(methods), func(a, b Method) int { return cmp.Compare(score[b], score[a]) })
 	var best candidate
 	for _, method := range methods {
-		if method == methods[0] || method == s.Method || slices.Index(ranked, method) < 2 {
+		if method == methods[0] || slices.Index(ranked, method) < 2 {
 			best = better(best, s.tuneLinear(method))
 		}
 	}

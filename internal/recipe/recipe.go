@@ -67,7 +67,8 @@ type Validation struct {
 	Model Score `json:"model"`
 	// Input is nil if the views share no feature space.
 	Input *Score `json:"input"`
-	// Linear is the best closed-form method.
+	// Linear is the best closed-form method. It is zero if the model is itself one
+	// named method of that kind, or if none could be fitted.
 	Linear Trial `json:"linear"`
 }
 
@@ -110,7 +111,7 @@ func FirstGuess(data Data, options Options) Settings {
 	case paper:
 		return options.finish(p.paperSME(method))
 	}
-	return options.finish(p.smeStarts(method, p.guessLinear(p.linearMethods()[0]), p.autoSplit())[0])
+	return options.finish(p.onAllRows(p.smeStarts(method, p.guessLinear(p.linearMethods()[0]), p.autoSplit())[0]))
 }
 
 // Train fits a method to the data. run receives the progress and totals of the

@@ -78,7 +78,7 @@ func TestDefaultsBeatTheInputOnUnseenPeople(t *testing.T) {
 	for _, method := range Methods {
 		result := mustTrain(t, train, Options{Method: method})
 		v, got := result.Validation, rank1(t, result.Network, test)
-		if v == nil || v.Split != SplitClasses || v.Linear.Rank1 < 0.9 || v.Input.Rank1 > 0.6 {
+		if v == nil || v.Split != SplitClasses || method.neural() && v.Linear.Rank1 < 0.9 || v.Input.Rank1 > 0.6 {
 			t.Fatalf("%s: validation %+v", method, v)
 		}
 		if unsupervised := method == PCA || method == PLS; !unsupervised && got < 0.85 {

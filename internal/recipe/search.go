@@ -96,8 +96,10 @@ func newSearch(ctx context.Context, data Data, options Options, run *fit.Run) (*
 
 // choose returns the best settings found, and how they compare.
 func (s *search) choose() (Settings, *Validation, error) {
-	baseline := s.bestLinear()
-	var best candidate
+	var baseline, best candidate
+	if s.Method.neural() || s.Method == BestLinear {
+		baseline = s.bestLinear()
+	}
 	switch {
 	case s.Preset == Paper:
 		best = s.try(s.first, candidate{})
@@ -117,7 +119,7 @@ func (s *search) choose() (Settings, *Validation, error) {
 		return Settings{}, nil, err
 	}
 	v := &Validation{Split: s.Split, Model: best.tally.score()}
-	if baseline.err == nil {
+	if baseline.tally != nil {
 		v.Linear = Trial{Settings: s.finish(baseline.proposal), Score: baseline.tally.score()}
 	}
 	input := newTally()
@@ -131,6 +133,9 @@ func (s *search) choose() (Settings, *Validation, error) {
 			kernels.Add(input, input, t)
 			v.Input = new(input.score())
 		}
+	}
+	if s.Preset != Paper {
+		best.proposal = s.onAllRows(best.proposal)
 	}
 	return s.finish(best.proposal), v, nil
 }

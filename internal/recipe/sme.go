@@ -3,6 +3,7 @@ package recipe
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/model"
@@ -59,8 +60,19 @@ func (p profile) smeStarts(method Method, base Settings, split Split) []Settings
 		return []Settings{bold, refine}
 	case p.separate || split == "":
 		return []Settings{refine, direct, bold}
+	case p.classes < 50: // too few to learn from the input what tells new people apart
+		return []Settings{refine}
 	}
 	return []Settings{refine, direct}
+}
+
+// onAllRows shortens a warm-up that was sized for a sample. More rows still get
+// more steps, but need fewer passes.
+func (p profile) onAllRows(s Settings) Settings {
+	if epochs := float64(s.SME.Warmup); p.rows > searchRows && epochs > 0 {
+		s.SME.Warmup = max(2, int(math.Ceil(epochs*math.Sqrt(searchRows/float64(p.rows)))))
+	}
+	return s
 }
 
 // finishingAxes change only what follows the learned layers, so they cost little.
