@@ -31,73 +31,73 @@ func (p profile) dcanWidth() int {
 func (p profile) dcanStarts(base Settings, split Split) []Settings {
 	base.Method = DCAN
 
-	// New identities reward caution: a layer that starts as the linear embedding.
+	// New identities reward caution: a layer that starts as the linear embedding, and
+	// learns only from the noisy rows that come close to another class.
 	refine := base
 	refine.Feed, refine.DCAN = FeedLinear, dcan.Default(false)
-	if refine.Projection.Outputs = min(refine.Projection.Outputs, p.dcanWidth()); base.Projection.Method == PCA || base.Projection.Method == WCCN {
-		refine.PCA = min(refine.PCA, p.dcanWidth()) // these keep every component
+	refine.DCAN.Anchor, refine.DCAN.Noise, refine.DCAN.Temperature = 3, 0.8, 0.11
+	refine.Projection.Outputs = min(refine.Projection.Outputs, p.dcanWidth())
+	if base.Projection.Method == PCA || base.Projection.Method == WCCN { // these keep every component
+		refine.PCA = min(refine.PCA, p.dcanWidth())
 	}
 
 	// Or it sees all of the input, and finds the discriminants itself.
 	direct := p.guessLinear(MvDA)
 	direct.Method, direct.Standardize, direct.PCA = DCAN, base.Standardize, min(150, p.dcanWidth())
 	direct.Feed, direct.DCAN = FeedWhitened, dcan.Default(false)
-	direct.DCAN.Anchor, direct.DCAN.Noise = 0.3, 0.2
 
 	// Known classes reward a wide layer that is far from linear, and one above it.
-	bold := direct
-	bold.Standardize, bold.Feed, bold.DCAN = bold.Standardize || p.separate, FeedPrepared, dcan.Default(true)
-	for depth, width := range bold.DCAN.Layers {
-		bold.DCAN.Layers[depth] = min(width, 2*p.dcanWidth())
+	deep := direct
+	deep.Feed, deep.DCAN = FeedPrepared, dcan.Default(true)
+	for depth, width := range deep.DCAN.Layers {
+		deep.DCAN.Layers[depth] = min(width, p.dcanWidth())
 	}
+
+	// If they overlap much, that layer does better alone and held near its start.
+	wide := deep
+	wide.DCAN.Layers, wide.DCAN.Anchor, wide.DCAN.Iterations, wide.DCAN.JointIterations = deep.DCAN.Layers[:1], 0.3, 15, 0
 
 	switch {
 	case split == SplitRows:
-		return []Settings{bold, refine}
+		return []Settings{deep, wide, refine}
 	case p.separate:
-		return []Settings{refine, bold}
+		return []Settings{refine, wide, deep}
 	case split == "":
-		return []Settings{refine, direct, bold}
+		return []Settings{refine, direct, wide, deep}
 	}
 	return []Settings{refine, direct}
 }
 
-// chooseDCAN finds each start's anchor, which takes the place of stopping early,
-// and then the best one's depth.
+// chooseDCAN finds each start's anchor, which takes the place of stopping early.
+// Single layers go first, so that depth is kept only for a real gain.
 func (s *search) chooseDCAN(baseline candidate) candidate {
+	starts := s.dcanStarts(baseline.proposal, s.Split)
+	slices.SortStableFunc(starts, func(a, b Settings) int { return len(a.DCAN.Layers) - len(b.DCAN.Layers) })
 	var best candidate
-	for _, start := range s.dcanStarts(baseline.proposal, s.Split) {
+	for _, start := range starts {
 		c := s.try(start, best)
-		if start.DCAN.JointIterations > 0 {
-			c = s.ascend(c, anchorTimes(10), 3)
-		} else {
-			c = s.climb(c, axis{anchorTimes(0.2), anchorTimes(10)})
+		switch {
+		case len(start.DCAN.Layers) > 1: // a fit is dear, so it gets a second one only if it is in the running
+			if c.err == nil && !(best.tally != nil && best.beats(c)) {
+				c = s.climb(c, axis{anchorTimes(10)})
+			}
+		case start.Feed == FeedPrepared:
+			c = s.climb(c, axis{anchorTimes(0.25)}, times(startLength, 2))
+			if s.width <= 256 { // another PCA is cheap
+				c = s.climb(c, axis{func(s *Settings) { s.Standardize = !s.Standardize }})
+			}
+		default:
+			c = s.climb(c, axis{anchorTimes(0.25), anchorTimes(4)})
 		}
 		best = better(best, c)
 	}
-	if len(best.proposal.DCAN.Layers) == 1 {
+	if best.proposal.Feed != FeedPrepared {
 		return s.climb(best, axis{addLayer})
-	}
-	// Depth has to earn its keep here too.
-	shallow := best.proposal
-	dropLayer(&shallow)
-	return better(s.try(shallow, best), best)
-}
-
-// ascend repeats a change, at most so many times, for as long as the score rises.
-// It returns the last step that was a real gain.
-func (s *search) ascend(best candidate, change func(*Settings), steps int) candidate {
-	for last := best; steps > 0 && last.err == nil; steps-- {
-		proposal := last.proposal
-		change(&proposal)
-		next := s.try(proposal, best)
-		if next.err != nil || next.tally.score().MAP <= last.tally.score().MAP {
-			break
-		}
-		best, last = better(best, next), next
 	}
 	return best
 }
+
+func startLength(s *Settings) *float64 { return &s.DCAN.Start }
 
 func anchorTimes(factor float64) func(*Settings) {
 	return func(s *Settings) { s.DCAN.Anchor, s.DCAN.DeepAnchor = factor*s.DCAN.Anchor, factor*s.DCAN.DeepAnchor }
@@ -119,7 +119,7 @@ func (p profile) dcanAxes() []axis {
 		along(func(s *Settings) *float64 { return &s.DCAN.Temperature }, 0, 0.07, 0.12),
 		along(func(s *Settings) *float64 { return &s.DCAN.Tie }, 0, 0.2, 2),
 		times(func(s *Settings) *float64 { return &s.DCAN.Noise }, 0.5, 2),
-		times(func(s *Settings) *float64 { return &s.DCAN.Start }, 0.5, 2),
+		times(startLength, 0.5, 2),
 		times(ridge, 1.0/3, 3),
 	}
 }

@@ -92,13 +92,13 @@ func Paper() Config {
 }
 
 // Default returns the settings from which the default recipe starts. For views in
-// one space they refine the input, which should already be a good embedding. For
+// one space they refine the input, which should be whitened within classes. For
 // separate spaces they learn one from wide random features.
 func Default(separate bool) Config {
 	c := Config{
 		Layers: []int{0}, Margin: CosineMargin, Lambda: 0.02, Gain: 1, RMS: 1,
-		Corruption: Gaussian, Noise: 0.4, Neighbours: 10,
-		Start: 0.2, DeepStart: 0.2, Anchor: 1, DeepAnchor: 5, Tie: 0.2, Iterations: 15,
+		Corruption: Gaussian, Noise: 0.2, Neighbours: 10,
+		Start: 0.2, DeepStart: 0.2, Anchor: 0.5, DeepAnchor: 5, Tie: 0.2, Iterations: 15,
 	}
 	if separate {
 		c.Separate, c.Layers, c.Noise = true, []int{512, 96}, 0.2
