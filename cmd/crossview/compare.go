@@ -144,7 +144,7 @@ func (c *compareCall) prepare(ctx context.Context, paths []string) error {
 	}
 	base, e := &c.training.base, &c.experiment
 	options := face.Options{Training: true, Grey: slices.Contains(c.methods, crossview.SME)}
-	described, err := c.describeOnce(ctx, base.Features, options, set, test, base.Validation)
+	described, err := c.describeOnce(ctx, c.training.options(evaluate.Input), options, set, test, base.Validation)
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func (c *demoCall) run(ctx context.Context) error {
 	tested := len(evaluate.ClassesOf(comparison.Tested))
 	about := []string{
 		fmt.Sprintf("The data is synthetic: %d rendered heads in %d poses. Real faces are harder.", c.heads.Identities, len(comparison.Tested.Views)),
-		fmt.Sprintf("Training saw %d of them. The other %d are identified among each other's frontal images.", c.heads.Identities-tested, tested),
+		fmt.Sprintf("Training saw %d of them. The other %d are identified from a gallery of their frontal images.", c.heads.Identities-tested, tested),
 	}
 	tables := []report.Table{poseTable(comparison)}
 	byPose := map[string][]evaluate.ViewSummary{}
@@ -90,7 +90,7 @@ func (c *demoCall) run(ctx context.Context) error {
 }
 
 func (c *demoCall) train(ctx context.Context) (*evaluate.Comparison, error) {
-	data, err := evaluate.Describe(ctx, face.Settings{}, face.Options{Training: true}, heads.Render(c.heads))
+	data, err := evaluate.Describe(ctx, crossview.Options{}, face.Options{Training: true}, heads.Render(c.heads))
 	if err != nil {
 		return nil, err
 	}
@@ -120,17 +120,17 @@ func (c *demoCall) chooseReport() error {
 }
 
 func poseTable(c *evaluate.Comparison) report.Table {
-	t := report.Table{Title: "Rank-1 on unseen heads, by the probe's pose", Header: []string{"method"}}
+	t := report.Table{Title: "Rank-1 on unseen heads, by the probe's pose", Header: []string{"method", "all poses"}}
 	for _, view := range c.Standings[0].Identification.ByView {
 		t.Header = append(t.Header, view.View+"°")
 	}
-	t.Header = append(t.Header, "all poses", "training")
+	t.Header = append(t.Header, "training")
 	for _, s := range c.Standings {
-		row := []string{s.Name}
+		row := []string{s.Name, withError(s.Score)}
 		for _, view := range s.Identification.ByView {
 			row = append(row, percent(view.Rank1))
 		}
-		t.Rows = append(t.Rows, append(row, withError(s.Score), trainingTime(s)))
+		t.Rows = append(t.Rows, append(row, trainingTime(s)))
 	}
 	return t
 }

@@ -144,10 +144,10 @@ func (c *evalCall) start(args []string) (paths []string, err error) {
 		if !reflect.ValueOf(c.features).IsZero() {
 			return nil, usagef("a model treats images as it did in training, so it takes no --features or other image settings")
 		}
-		if c.model, err = crossview.Load(args[0]); err != nil {
+		if c.model, err = c.load(args[0]); err != nil {
 			return nil, err
 		}
-		features, c.options.Expected = c.model.Info().Features, c.model.Info().Columns
+		features = c.model.Info().Features
 	}
 	if c.protocol.fuse && (c.model == nil || c.model.Network().Parts < 2) {
 		return nil, usagef("--fuse needs a model whose embedding is several encoders side by side, such as crf-sme with --preset paper")
@@ -179,7 +179,8 @@ func (c *evalCall) embedAll(ctx context.Context, paths []string) (probes, galler
 	}
 	data := make([]*evaluate.Data, 2)
 	if c.model == nil {
-		if data, err = c.describeOnce(ctx, c.features, face.Options{}, sets...); err != nil {
+		images := crossview.Options{Features: c.features, NoMirrorAverage: c.protocol.command.Flags().Changed("mirror-average")}
+		if data, err = c.describeOnce(ctx, images, face.Options{}, sets...); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -76,9 +76,9 @@ func (d *dataFlags) readSecond(ctx context.Context, paths, firstPaths []string, 
 }
 
 // describeOnce is evaluate.Describe with progress, and warnings about faces.
-func (d *dataFlags) describeOnce(ctx context.Context, settings face.Settings, options face.Options, sets ...*dataset.Set) ([]*evaluate.Data, error) {
+func (d *dataFlags) describeOnce(ctx context.Context, training crossview.Options, options face.Options, sets ...*dataset.Set) ([]*evaluate.Data, error) {
 	options.SkipFaceless, options.Progress = d.skipFaceless, d.counter("describing images")
-	described, err := evaluate.Describe(ctx, settings, options, sets...)
+	described, err := evaluate.Describe(ctx, training, options, sets...)
 	for _, data := range described {
 		if data != nil {
 			crossview.NoteFaces(data.Result, d.warn)

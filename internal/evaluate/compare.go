@@ -139,7 +139,7 @@ func (c *Comparison) train(ctx context.Context, e *Experiment, r round, contende
 		return nil, errors.New("nobody outside the fold has enough images to train on; see --min-images")
 	}
 	progress := func(p crossview.Progress) {
-		if e.Detailed && len(s.marks) == 0 && p.Loss != 0 {
+		if e.Detailed && len(s.marks) == 0 {
 			s.recordLoss(p)
 		}
 		if e.Progress != nil {
@@ -153,6 +153,10 @@ func (c *Comparison) train(ctx context.Context, e *Experiment, r round, contende
 }
 
 func (s *Standing) recordLoss(p crossview.Progress) {
+	if p.Stage == triedStage { // the losses so far were not those of the final fit
+		s.Losses = nil
+		return
+	}
 	if len(s.Losses) == 0 || s.Losses[len(s.Losses)-1].Name != p.Stage {
 		s.Losses = append(s.Losses, Loss{Name: p.Stage})
 	}

@@ -53,13 +53,16 @@ type trained struct {
 	parts int
 }
 
+// triedStage is the stage of the progress that follows each trial of settings.
+const triedStage = "settings tried"
+
 // train fits the contender for one round, each with a seed of its own.
 func (c Contender) train(ctx context.Context, rows *face.Result, round int, closedSplit bool, progress func(crossview.Progress)) (*trained, error) {
 	o, tried := c.Options, 0
 	o.Seed, o.Progress, o.Features = o.Seed+uint64(round), progress, face.Settings{}
 	o.Tried = func(crossview.Trial) {
 		tried++
-		progress(crossview.Progress{Stage: "settings tried", Step: tried})
+		progress(crossview.Progress{Stage: triedStage, Step: tried})
 	}
 	if closedSplit && o.Split == "" && o.Validation == nil && o.Preset != crossview.Paper {
 		o.Split = crossview.SplitRows // settings are chosen for the task that was asked for

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/crossview-ml/crossview"
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
 	"github.com/crossview-ml/crossview/match"
@@ -19,21 +20,18 @@ type Data struct {
 	*face.Result
 }
 
-// Describe turns sets of images into rows, once for all methods and rounds, and
-// takes sets of rows as they are. The first set settles what the settings leave
+// Describe turns sets of images into rows as training would, but once for all methods
+// and rounds. It takes sets of rows as they are. The first set settles what is left
 // open, and only it gets mirror images and grey levels. A nil set gives no Data.
-func Describe(ctx context.Context, settings face.Settings, options face.Options, sets ...*dataset.Set) ([]*Data, error) {
+func Describe(ctx context.Context, training crossview.Options, options face.Options, sets ...*dataset.Set) ([]*Data, error) {
 	var extractor *face.Extractor
 	if sets[0].Images != nil {
-		if settings.Descriptors == nil {
-			settings.Descriptors = []face.Descriptor{{Kind: face.Pixels}}
-		}
 		var err error
-		if extractor, err = face.New(ctx, settings, sets[0]); err != nil {
+		if extractor, err = face.New(ctx, training.FeaturesFor(sets[0]), sets[0]); err != nil {
 			return nil, err
 		}
 		defer extractor.Close()
-	} else if !reflect.ValueOf(settings).IsZero() {
+	} else if !reflect.ValueOf(training.Features).IsZero() {
 		return nil, errors.New("descriptors or other image settings were given, but the data holds rows of numbers, not images")
 	}
 	described := make([]*Data, len(sets))

@@ -67,7 +67,7 @@ func people(first, count int) *dataset.Set {
 }
 
 func described(set *dataset.Set) *Data {
-	return must(Describe(context.Background(), face.Settings{}, face.Options{}, set))[0]
+	return must(Describe(context.Background(), crossview.Options{}, face.Options{}, set))[0]
 }
 
 // atAngles returns embedded rows, each given as "label view degrees".
@@ -147,7 +147,7 @@ func TestPairedErrorsCancelWhatMethodsShare(t *testing.T) {
 
 func TestNoTestImageOrItsMirrorIsTrainedOn(t *testing.T) {
 	set := heads.Render(heads.Options{Identities: 9, Yaws: []int{-20, 20}, Size: 12})
-	data := must(Describe(t.Context(), face.Settings{Mirror: true}, face.Options{Training: true, Grey: true}, set))[0]
+	data := must(Describe(t.Context(), crossview.Options{Features: face.Settings{Mirror: true}}, face.Options{Training: true, Grey: true}, set))[0]
 	for seed := range uint64(6) {
 		e := Experiment{Data: data, Seed: seed, ClosedSet: seed%2 == 0}
 		r := must(e.round(0))
@@ -262,9 +262,9 @@ func TestRefusals(t *testing.T) {
 	wantError(t, compare(separate, Input), "different features")
 	_, err := Embed(t.Context(), nil, described(separate))
 	wantError(t, err, "only a model")
-	_, err = Describe(t.Context(), face.Settings{Mirror: true}, face.Options{}, set)
+	_, err = Describe(t.Context(), crossview.Options{Features: face.Settings{Mirror: true}}, face.Options{}, set)
 	wantError(t, err, "not images")
-	_, err = Describe(t.Context(), face.Settings{}, face.Options{}, set, heads.Render(heads.Options{Identities: 1, Size: 8}))
+	_, err = Describe(t.Context(), crossview.Options{}, face.Options{}, set, heads.Render(heads.Options{Identities: 1, Size: 8}))
 	wantError(t, err, "holds images")
 
 	ctx, cancel := context.WithCancel(t.Context())

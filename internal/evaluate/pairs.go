@@ -31,10 +31,8 @@ func ScorePairs(ctx context.Context, protocol *match.Protocol, data *Embedded, p
 	if parts < 2 {
 		return protocol.Score(ctx, x)
 	}
-	embed := func(_ context.Context, rows []int) (blas.Matrix, error) { return x.Gather(rows), nil }
-	return protocol.Run(ctx, func(context.Context, *match.Fold) (match.Encoder, error) {
-		return match.Encoder{Embed: embed, Parts: parts}, nil
-	})
+	encoder := match.Encoder{Parts: parts, Embed: func(_ context.Context, rows []int) (blas.Matrix, error) { return x.Gather(rows), nil }}
+	return protocol.Run(ctx, func(context.Context, *match.Fold) (match.Encoder, error) { return encoder, nil })
 }
 
 // PeopleOf returns the names of the people in the pairs that were tested.

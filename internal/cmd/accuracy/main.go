@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crossview-ml/crossview"
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
 	"github.com/crossview-ml/crossview/internal/evaluate"
@@ -126,13 +127,13 @@ func (t task) experiment(ctx context.Context, folder string) (*evaluate.Experime
 			return nil, err
 		}
 	}
-	var settings face.Settings
+	var training crossview.Options
 	if t.features != "" {
-		if settings, err = face.Parse(t.features); err != nil {
+		if training.Features, err = face.Parse(t.features); err != nil {
 			return nil, err
 		}
 	}
-	data, err := evaluate.Describe(ctx, settings, face.Options{Training: true}, set, test)
+	data, err := evaluate.Describe(ctx, training, face.Options{Training: true}, set, test)
 	if err != nil {
 		return nil, err
 	}

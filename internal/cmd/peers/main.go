@@ -76,7 +76,7 @@ func (b *bench) run(chosen []job, rounds int) (err error) {
 	}
 	defer os.RemoveAll(b.folder)
 
-	fmt.Printf("%s, %d threads, %s kernels, build tags %q. Medians of %d rounds; brackets hold the lowest and highest ratio.\n\n",
+	fmt.Printf("%s, %d threads, %s kernels, build tags %q. Rounds: %d. Figures are medians; brackets hold the lowest and highest ratio.\n\n",
 		cpuid.CPU.BrandName, runtime.NumCPU(), kernels.Active(), b.tags, rounds)
 	fmt.Println("| Work | Measured | Against | Ratio | Target | Loss, ours and the peer's |\n|---|--:|--:|--:|--:|--:|")
 	var failures []error
