@@ -53,7 +53,7 @@ func BenchmarkNearest(b *testing.B) {
 					b.Fatal(err)
 				}
 			}
-			reportRate(b, 2*rows*rows*width)
+			reportRate(b, rows*rows*width)
 		})
 	}
 }

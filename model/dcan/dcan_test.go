@@ -213,7 +213,7 @@ func TestCorruption(t *testing.T) {
 }
 
 func TestNearestEqualsBruteForce(t *testing.T) {
-	for _, size := range []struct{ rows, classes, k int }{{270, 3, 10}, {4, 2, 10}} {
+	for _, size := range []struct{ rows, classes, k int }{{270, 3, 10}, {490, 100, 1}, {4, 2, 10}} {
 		views := synthetic(1, size.classes, []int{size.rows, 5}, []int{13, 13})
 		x, label := blas.Stack(views[0].X, views[1].X), slices.Concat(views[0].Label, views[1].Label)
 		simdtest.EachTier(t, func(t *testing.T) {

@@ -10,100 +10,114 @@ import (
 	"github.com/crossview-ml/crossview/kernels"
 )
 
+// panelRows is the most rows on each side of one product in the neighbour search.
+const panelRows = 240
+
 // nearest returns each row's k nearest rows of other classes, nearest first, or
 // all of them if there are fewer. The views lie in one space, near its origin,
 // and their rows are numbered in turn.
 //
-// The search is exact. It takes 2 N^2 D operations, and memory for one copy of the rows.
+// The search is exact. It takes N^2 D operations, and memory for one copy of the rows.
 func nearest(ctx context.Context, views []blas.Matrix, label []int, k int) ([][]int32, error) {
-	const queryRows, panelRows = 2 * blockRows, 240
-	panels := cutRows(views, panelRows)
-	packed, halfSquares := make([]blas.Right, len(panels)), make([]float32, len(label))
-	pool.Run(len(panels), func(p int) {
-		x := panels[p].x
-		packed[p].SetTransposed(x, blas.Float32)
-		for i := range x.Rows {
-			halfSquares[panels[p].first+i] = float32(kernels.Dot(x.Row(i), x.Row(i)) / 2)
-		}
-	})
-
-	k = min(k, len(label)-1)
-	found, store := make([][]int32, len(label)), make([]int32, len(label)*k)
-	queries := cutRows(views, min(queryRows, max(30, len(label)/maxShards)))
+	s := newSearch(views, label, min(k, len(label)-1))
 	buffers := make([][]float32, pool.Threads())
-	pool.RunWorkers(len(buffers), len(queries), func(worker, task int) {
-		defer kernels.FlushDenormals().Restore()
-		if buffers[worker] == nil {
-			buffers[worker] = make([]float32, queryRows*(panelRows+k))
-		}
-		query := queries[task]
-		lists := make([]shortlist, query.x.Rows)
-		for r := range lists {
-			lists[r] = shortlist{rows: store[(query.first+r)*k:][:0:k], scores: buffers[worker][queryRows*panelRows+r*k:][:0:k]}
-		}
-		var left blas.Left
-		left.Set(query.x, blas.Float32)
-		for p := 0; p < len(panels) && ctx.Err() == nil; p++ {
-			first, count := panels[p].first, panels[p].x.Rows
-			products := blas.Wrap(query.x.Rows, count, buffers[worker])
-			blas.Product(products, &left, &packed[p])
-			for r := range lists {
-				// The nearest y to x has the highest x.y - |y|^2/2.
-				scores := products.Row(r)
-				kernels.Sub(scores, scores, halfSquares[first:first+count])
-				lists[r].offer(scores, first, label, label[query.first+r])
+	// Panels meet as in a tournament. Each is in one pair a round, so a task can
+	// update the lists on both sides, and in the same order on any number of threads.
+	for round := 0; round < len(s.panels) && ctx.Err() == nil; round++ {
+		pool.RunWorkers(len(buffers), len(s.panels), func(worker, a int) {
+			if b := (round + len(s.panels) - a) % len(s.panels); a <= b {
+				if buffers[worker] == nil {
+					buffers[worker] = make([]float32, (panelRows+1)*panelRows)
+				}
+				s.meet(&s.panels[a], &s.panels[b], buffers[worker])
 			}
-		}
-		for r, list := range lists {
-			found[query.first+r] = list.rows
-		}
-	})
-	return found, context.Cause(ctx)
+		})
+	}
+	return s.found, context.Cause(ctx)
 }
 
-// piece is a run of rows, and the number of its first.
-type piece struct {
-	x     blas.Matrix
-	first int
+// search scores row y for row x as x.y - |y|^2/2, which is highest for the nearest.
+type search struct {
+	panels      []panel
+	label       []int
+	halfSquares []float32
+	// found has each row's best rows so far, up to a capacity of k, and scores
+	// has k places for each row. bars has the score that a newcomer must beat.
+	found        [][]int32
+	scores, bars []float32
 }
 
-func cutRows(views []blas.Matrix, size int) (pieces []piece) {
+// panel is a run of rows, and the number of its first.
+type panel struct {
+	first, end int
+	left       blas.Left
+	right      blas.Right
+}
+
+func newSearch(views []blas.Matrix, label []int, k int) *search {
+	n := len(label)
+	s := &search{
+		label: label, halfSquares: make([]float32, n), found: make([][]int32, n),
+		scores: make([]float32, n*k), bars: slices.Repeat([]float32{float32(math.Inf(-1))}, n),
+	}
+	var parts []blas.Matrix
 	first := 0
 	for _, x := range views {
-		for start := 0; start < x.Rows; start += size {
-			pieces = append(pieces, piece{x.RowRange(start, min(x.Rows, start+size)), first + start})
+		for start := 0; start < x.Rows; start += panelRows {
+			part := x.RowRange(start, min(x.Rows, start+panelRows))
+			parts, s.panels = append(parts, part), append(s.panels, panel{first: first, end: first + part.Rows})
+			first += part.Rows
 		}
-		first += x.Rows
 	}
-	return pieces
+	store := make([]int32, n*k)
+	pool.Run(len(parts), func(task int) {
+		p, x := &s.panels[task], parts[task]
+		p.left.Set(x, blas.Float32)
+		p.right.SetTransposed(x, blas.Float32)
+		for i := p.first; i < p.end; i++ {
+			row := x.Row(i - p.first)
+			s.halfSquares[i], s.found[i] = float32(kernels.Dot(row, row)/2), store[i*k:][:0:k]
+		}
+	})
+	return s
 }
 
-// shortlist holds the best rows so far, best first, up to its capacity.
-type shortlist struct {
-	rows   []int32
-	scores []float32
-}
-
-// bar returns the score that a row must beat.
-func (s *shortlist) bar() float32 {
-	if len(s.rows) < cap(s.rows) {
-		return float32(math.Inf(-1))
-	}
-	return s.scores[len(s.scores)-1]
-}
-
-// offer considers the rows from first on, except those of one class.
-func (s *shortlist) offer(scores []float32, first int, label []int, except int) {
-	for j := nextAbove(scores, 0, s.bar()); j < len(scores); j = nextAbove(scores, j+1, s.bar()) {
-		if label[first+j] == except {
+// meet offers the rows of each panel to those of the other.
+func (s *search) meet(a, b *panel, buffer []float32) {
+	defer kernels.FlushDenormals().Restore()
+	gaps := buffer[:b.end-b.first]
+	products := blas.Wrap(a.end-a.first, len(gaps), buffer[panelRows:])
+	blas.Product(products, &a.left, &b.right)
+	for i := a.first; i < a.end; i++ {
+		dots := products.Row(i - a.first)
+		kernels.Sub(gaps, dots, s.halfSquares[b.first:b.end])
+		for j := nextAbove(gaps, 0, s.bars[i]); j < len(gaps); j = nextAbove(gaps, j+1, s.bars[i]) {
+			s.offer(i, b.first+j, gaps[j])
+		}
+		if a == b {
 			continue
 		}
-		at := min(len(s.rows), cap(s.rows)-1)
-		s.rows, s.scores = s.rows[:at+1], s.scores[:at+1]
-		for ; at > 0 && s.scores[at-1] < scores[j]; at-- {
-			s.rows[at], s.scores[at] = s.rows[at-1], s.scores[at-1]
+		kernels.Sub(gaps, dots, s.bars[b.first:b.end])
+		for j := nextAbove(gaps, 0, s.halfSquares[i]); j < len(gaps); j = nextAbove(gaps, j+1, s.halfSquares[i]) {
+			s.offer(b.first+j, i, dots[j]-s.halfSquares[i])
 		}
-		s.rows[at], s.scores[at] = int32(first+j), scores[j]
+	}
+}
+
+// offer enters a row in the list of another, unless they are of one class.
+func (s *search) offer(to, row int, score float32) {
+	if s.label[to] == s.label[row] {
+		return
+	}
+	k := cap(s.found[to])
+	at := min(len(s.found[to]), k-1)
+	list, scores := s.found[to][:at+1], s.scores[to*k:][:k]
+	for ; at > 0 && scores[at-1] < score; at-- {
+		list[at], scores[at] = list[at-1], scores[at-1]
+	}
+	list[at], scores[at], s.found[to] = int32(row), score, list
+	if len(list) == k {
+		s.bars[to] = scores[k-1]
 	}
 }
 
