@@ -19,7 +19,7 @@ func BenchmarkEvaluation(b *testing.B) {
 		for _, c := range []Config{Paper(), Default(false)} {
 			for _, c.Float32 = range []bool{true, false} {
 				b.Run(fmt.Sprintf("%s/2x%dx%d/float32=%v", c.Margin, shape.rows, shape.width, c.Float32), func(b *testing.B) {
-					views := synthetic(1, shape.classes, []int{shape.rows, shape.rows}, []int{shape.width, shape.width})
+					views := synthetic(shape.classes, []int{shape.rows, shape.rows}, []int{shape.width, shape.width})
 					c.Layers = []int{90}
 					s, err := (&trainer{views: views, config: c}).addLayer(b.Context())
 					if err != nil {
@@ -47,7 +47,7 @@ func BenchmarkNearest(b *testing.B) {
 	const width = 100
 	for _, rows := range []int{1848, 20_000} {
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
-			view := synthetic(1, 231, []int{rows}, []int{width})[0]
+			view := synthetic(231, []int{rows}, []int{width})[0]
 			for b.Loop() {
 				if _, err := nearest(b.Context(), []blas.Matrix{view.X}, view.Label, 10); err != nil {
 					b.Fatal(err)
@@ -59,7 +59,7 @@ func BenchmarkNearest(b *testing.B) {
 }
 
 func BenchmarkTrainPaper(b *testing.B) {
-	views := synthetic(1, 231, []int{924, 924}, []int{100, 100})
+	views := synthetic(231, []int{924, 924}, []int{100, 100})
 	for b.Loop() {
 		if _, err := Train(b.Context(), views, Paper(), nil); err != nil {
 			b.Fatal(err)

@@ -70,7 +70,7 @@ func TestLearnsToMatchUnseenRows(t *testing.T) {
 		"default, one space":    {Default(false), []int{16, 16, 16}},
 		"default, three spaces": {separate, []int{16, 9, 23}},
 	} {
-		train, unseen := split(synthetic(1, 20, []int{160, 140, 180}[:len(test.widths)], test.widths), 100)
+		train, unseen := split(synthetic(20, []int{160, 140, 180}[:len(test.widths)], test.widths), 100)
 		if got := accuracy(t, mustTrain(t, train, test.config, nil), unseen); got < 0.8 {
 			t.Errorf("%s: mAP is %.2f", name, got)
 		}
@@ -78,7 +78,7 @@ func TestLearnsToMatchUnseenRows(t *testing.T) {
 }
 
 func TestNetworkComputesWhatWasTrained(t *testing.T) {
-	views := synthetic(1, 5, []int{30, 20}, []int{11, 11})
+	views := synthetic(5, []int{30, 20}, []int{11, 11})
 	for name, c := range variants() {
 		c.Noise, c.Iterations = 0, 3
 		tr := &trainer{views: views, config: c}
@@ -107,7 +107,7 @@ func TestUnitsDoNotMatter(t *testing.T) {
 		c.Iterations = 5
 		var want float64
 		for _, units := range [][2]float32{{1, 0}, {1, 1e4}, {1e6, 0}, {1e-6, 0}} {
-			views := synthetic(1, 20, []int{60, 60}, []int{12, 12})
+			views := synthetic(20, []int{60, 60}, []int{12, 12})
 			for _, v := range views {
 				for i := range v.X.Data {
 					v.X.Data[i] = v.X.Data[i]*units[0] + units[1]
@@ -127,7 +127,7 @@ func TestTrainsOnAwkwardClasses(t *testing.T) {
 		"classes of one row":          {{0, 1, 2}, {0, 3}},
 		"fewer rivals than k":         {{0, 0, 0, 1}, {0, 0}},
 	} {
-		views := synthetic(1, 4, []int{len(labels[0]), len(labels[1])}, []int{11, 11})
+		views := synthetic(4, []int{len(labels[0]), len(labels[1])}, []int{11, 11})
 		views[0].Label, views[1].Label = labels[0], labels[1]
 		for variant, c := range variants() {
 			c.Iterations, c.JointIterations = 4, 4
@@ -160,7 +160,7 @@ func TestRefusesBadInput(t *testing.T) {
 		"deep start":          func(_ *views, c *Config) { c.Margin, c.DeepStart = CosineMargin, 0 },
 		"temperature":         func(_ *views, c *Config) { c.Temperature = 0.001 },
 	} {
-		v, c := synthetic(1, 3, []int{3, 3}, []int{4, 4}), Paper()
+		v, c := synthetic(3, []int{3, 3}, []int{4, 4}), Paper()
 		spoil(&v, &c)
 		if _, err := Train(t.Context(), v, c, nil); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("got %v, want an error about %q", err, reason)
@@ -169,7 +169,7 @@ func TestRefusesBadInput(t *testing.T) {
 }
 
 func TestResumesAfterCancellation(t *testing.T) {
-	views, c := synthetic(1, 5, []int{30, 20}, []int{11, 11}), variants()["separate"]
+	views, c := synthetic(5, []int{30, 20}, []int{11, 11}), variants()["separate"]
 	c.Iterations, c.JointIterations = 4, 4
 	want := mustTrain(t, views, c, nil)
 
@@ -214,7 +214,7 @@ func TestCorruption(t *testing.T) {
 
 func TestNearestEqualsBruteForce(t *testing.T) {
 	for _, size := range []struct{ rows, classes, k int }{{270, 3, 10}, {490, 100, 1}, {4, 2, 10}} {
-		views := synthetic(1, size.classes, []int{size.rows, 5}, []int{13, 13})
+		views := synthetic(size.classes, []int{size.rows, 5}, []int{13, 13})
 		x, label := blas.Stack(views[0].X, views[1].X), slices.Concat(views[0].Label, views[1].Label)
 		simdtest.EachTier(t, func(t *testing.T) {
 			found, err := nearest(t.Context(), []blas.Matrix{views[0].X, views[1].X}, label, size.k)

@@ -57,12 +57,12 @@ func (s *stage) input(w *worker, b *block, depth int) blas.Matrix {
 }
 
 // backward adds a block's gradient to that of its view, and returns its terms.
-func (s *stage) backward(w *worker, b *block, grad []weights) terms {
+func (s *stage) backward(w *worker, b *block, grad []gradient) terms {
 	top := len(s.layers) - 1
 	dh := padded(b.rows, s.layers[top].width(), w.delta[top%2])
 	t := s.coupling.gradient(w, dh, b.first)
 	if s.decodes {
-		t.reconstruction = s.reconstruct(w, b, dh, grad[0])
+		t.reconstruction = s.reconstruct(w, b, dh, &grad[0])
 	}
 	for depth := top; ; depth-- {
 		l, dz := s.layers[depth], dh
@@ -70,10 +70,10 @@ func (s *stage) backward(w *worker, b *block, grad []weights) terms {
 		scale(dz.Data, l.gain)
 		w.addRows(grad[depth].b, dz, inOrder[:b.rows])
 		if depth == 0 {
-			blas.AddProduct(grad[0].w, w.asTransposed(dz), &b.right) // dW += dz' x~
+			grad[0].addProduct(w.asTransposed(dz), &b.right) // dW += dz' x~
 			return t
 		}
-		blas.AddProduct(grad[depth].w, w.asTransposed(dz), w.asRight(s.input(w, b, depth)))
+		grad[depth].addProduct(w.asTransposed(dz), w.asRight(s.input(w, b, depth)))
 		dh = padded(b.rows, s.layers[depth-1].width(), w.delta[(depth-1)%2])
 		blas.Product(dh, w.asLeft(dz), &s.packed[b.view][depth].plain)
 		scale(dh.Data, l.scale[b.view])
@@ -82,7 +82,7 @@ func (s *stage) backward(w *worker, b *block, grad []weights) terms {
 
 // reconstruct returns a block's share of the first term, and adds its gradient
 // in h to dh, and that in the decoder's weights to grad.
-func (s *stage) reconstruct(w *worker, b *block, dh blas.Matrix, grad weights) (loss float64) {
+func (s *stage) reconstruct(w *worker, b *block, dh blas.Matrix, grad *gradient) (loss float64) {
 	l, p, h := s.layers[0], &s.packed[b.view][0], b.of(s.codes[0])
 	weight := l.lambda / float64(s.viewRows[b.view])
 
@@ -101,8 +101,8 @@ func (s *stage) reconstruct(w *worker, b *block, dh blas.Matrix, grad weights) (
 	}
 	kernels.TanhResidualBackward(dz.Data, out.Data, b.target.Data, factors, out.Cols)
 	w.addRows(grad.c, dz, inOrder[:b.rows])
-	blas.AddProduct(dh, w.asLeft(dz), &p.transposed)          // dh += dz W'
-	blas.AddProduct(grad.w, w.asTransposed(h), w.asRight(dz)) // dW += h' dz
+	blas.AddProduct(dh, w.asLeft(dz), &p.transposed)  // dh += dz W'
+	grad.addProduct(w.asTransposed(h), w.asRight(dz)) // dW += h' dz
 	return loss
 }
 

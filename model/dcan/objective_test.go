@@ -96,9 +96,9 @@ func relativeGap(got, want []float32) float64 {
 
 // synthetic returns views of classes that each view sees through its own linear
 // map; views of one width have similar maps. View v has rows[v] rows.
-func synthetic(seed uint64, classes int, rows, widths []int) []model.Samples {
+func synthetic(classes int, rows, widths []int) []model.Samples {
 	const factors = 8
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := rand.New(rand.NewPCG(1, 0))
 	centres, views := gaussian(classes, factors, 1, random), make([]model.Samples, len(rows))
 	for v := range views {
 		mixing := gaussian(factors, widths[v], 1, rand.New(rand.NewPCG(0, uint64(widths[v]))))
@@ -143,7 +143,7 @@ func variants() map[string]Config {
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
-	views := synthetic(1, 7, []int{130, 20, 5}, []int{11, 11, 11})
+	views := synthetic(7, []int{130, 20, 5}, []int{11, 11, 11})
 	random := rand.New(rand.NewPCG(2, 0))
 	for name, c := range variants() {
 		for n, s := range stages(t, views, c) {
@@ -179,7 +179,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 
 func TestEvaluationAllocatesNothingAndIgnoresThreads(t *testing.T) {
 	defer blas.SetThreads(0)
-	views := synthetic(1, 30, []int{250, 130}, []int{70, 70})
+	views := synthetic(30, []int{250, 130}, []int{70, 70})
 	configs := variants()
 	configs["int16"] = Paper()
 	for name, c := range configs {
@@ -200,8 +200,22 @@ func TestEvaluationAllocatesNothingAndIgnoresThreads(t *testing.T) {
 	}
 }
 
+// Only very large problems put several blocks in a shard by themselves.
+func TestLongShardsGiveTheSameGradient(t *testing.T) {
+	for _, s := range stages(t, synthetic(30, []int{400, 130}, []int{11, 11}), variants()["separate"]) {
+		x := s.parameters()
+		got, want := make([]float32, len(x)), make([]float32, len(x))
+		loss := s.evaluate(want, x)
+		s.shards, s.sums = nil, nil
+		s.cutShards(2)
+		if other := s.evaluate(got, x); len(s.shards) != 3 || math.Abs(other-loss) > 1e-9 || !(relativeGap(got, want) < 1e-5) {
+			t.Errorf("%d shards: loss %v, want %v; the gradient is off by %v", len(s.shards), other, loss, relativeGap(got, want))
+		}
+	}
+}
+
 func TestInt16IsCloseToFloat32(t *testing.T) {
-	views := synthetic(1, 30, []int{130, 90}, []int{70, 70})
+	views := synthetic(30, []int{130, 90}, []int{70, 70})
 	simdtest.EachTier(t, func(t *testing.T) {
 		for _, c := range []Config{Paper(), Default(false)} {
 			c.Layers = []int{66}
@@ -222,7 +236,7 @@ func TestInt16IsCloseToFloat32(t *testing.T) {
 }
 
 func TestZeroWeightsAndEqualRowsStayFinite(t *testing.T) {
-	views := synthetic(1, 4, []int{12, 12}, []int{11, 11})
+	views := synthetic(4, []int{12, 12}, []int{11, 11})
 	copy(views[0].X.Row(1), views[0].X.Row(0))
 	simdtest.EachTier(t, func(t *testing.T) {
 		for name, c := range variants() {

@@ -61,8 +61,30 @@ func (b *block) of(codes blas.Matrix) blas.Matrix {
 type shard struct {
 	blocks []block
 	flat   []float32
-	grad   []weights // in flat, by layer
+	grad   []gradient // in flat, by layer
 	terms  terms
+}
+
+// gradient is a sum in the making. Its matrix is overwritten by the first product
+// instead of being cleared, which saves two passes over it.
+type gradient struct {
+	weights
+	started bool
+}
+
+func (g *gradient) reset() {
+	clear(g.b)
+	clear(g.c)
+	g.started = false
+}
+
+func (g *gradient) addProduct(l *blas.Left, r *blas.Right) {
+	if g.started {
+		blas.AddProduct(g.w, l, r)
+	} else {
+		blas.Product(g.w, l, r)
+	}
+	g.started = true
 }
 
 // span is a part of one view's parameters, and the shards that have a gradient for it.
@@ -144,7 +166,7 @@ func (s *stage) cutShards(limit int) {
 			}
 			next := shard{blocks: rest[:n], flat: make([]float32, size)}
 			for depth, l := range s.layers {
-				next.grad = append(next.grad, l.views[v].in(next.flat[offsets[depth]-offsets[0]:]))
+				next.grad = append(next.grad, gradient{weights: l.views[v].in(next.flat[offsets[depth]-offsets[0]:])})
 			}
 			s.shards, rest = append(s.shards, next), rest[n:]
 		}
@@ -216,7 +238,9 @@ func (s *stage) pack(w *worker, task int) {
 
 func (s *stage) runShard(w *worker, task int) {
 	shard := &s.shards[task]
-	clear(shard.flat)
+	for depth := range shard.grad {
+		shard.grad[depth].reset()
+	}
 	var t terms
 	for i := range shard.blocks {
 		t.add(s.backward(w, &shard.blocks[i], shard.grad))
