@@ -3,7 +3,6 @@ package crossview_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,21 +20,21 @@ import (
 func Example() {
 	model, err := crossview.Train(context.Background(), people(0, 40), crossview.Options{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	folder, _ := os.MkdirTemp("", "example")
 	defer os.RemoveAll(folder)
 	path := filepath.Join(folder, "model.safetensors")
 	if err := model.Save(path); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	if model, err = crossview.Load(path); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	unseen, err := model.EncodeSet(context.Background(), people(100, 2))
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	front, side, someoneElse := unseen.Row(0), unseen.Row(2), unseen.Row(4)
 	fmt.Println(model.Verify(front, side).Score > model.Verify(front, someoneElse).Score)
@@ -50,7 +49,7 @@ func ExampleOptions() {
 		Adjust: func(s *crossview.Settings) { s.SME.Encoders, s.SME.Hidden, s.SME.Iterations = 4, 25, 10 },
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	summary := model.Summary()
 	fmt.Println(model.Width(), "values;", len(summary.Trace), "iterations;", summary.Stop)
@@ -61,7 +60,7 @@ func ExampleOptions() {
 func exampleModel() *crossview.Model {
 	model, err := crossview.Train(context.Background(), people(0, 40), crossview.Options{Method: crossview.WCCN})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	return model
 }
@@ -71,7 +70,7 @@ func ExampleModel_Encode() {
 	model, rows := exampleModel(), people(100, 1).X[0].RowRange(0, 2)
 	dst := blas.New(rows.Rows, model.Width())
 	if _, err := model.Encode(dst, rows, "front"); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Printf("%.2f\n", model.Verify(dst.Row(0), dst.Row(0)).Score)
 	// Output: 1.00
@@ -80,19 +79,19 @@ func ExampleModel_Encode() {
 func ExampleModel_Identify() {
 	ctx, model := context.Background(), exampleModel()
 	if _, err := model.Calibrate(ctx, people(200, 100), crossview.CalibrateOptions{FAR: 1e-3}); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	rows, err := model.EncodeSet(ctx, people(100, 2))
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	staff := gallery.New(model.Fingerprint())
 	if err := staff.Add(rows.X[0].RowRange(0, 1), []string{"p100"}, nil); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	answers, err := model.Identify(ctx, staff, rows.X[0].Gather([]int{1, 4}), 1)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for _, answer := range answers {
 		fmt.Printf("%s %q\n", answer.Decision, answer.Person)
@@ -107,7 +106,7 @@ func ExampleStream() {
 	lines := strings.NewReader(`{"name": "first", "x": [1, 0, 2, 0, 1, 0, 0, 1, 0, 1, 2, 1]}` + "\n")
 	reader, err := dataset.Open(ctx, dataset.Options{Stdin: lines}, "-")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer reader.Close()
 	err = exampleModel().EncodeStream(ctx, crossview.Stream{
@@ -118,7 +117,7 @@ func ExampleStream() {
 		},
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	// Output: [first]
 }

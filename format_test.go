@@ -1,6 +1,7 @@
 package crossview_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"flag"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"github.com/crossview-ml/crossview"
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
+	"github.com/crossview-ml/crossview/face/onnx"
 	"github.com/crossview-ml/crossview/internal/heads"
 	"github.com/crossview-ml/crossview/match/gallery"
 	"github.com/crossview-ml/crossview/model/sme"
@@ -30,9 +32,19 @@ type storedResult struct {
 	Answers     []crossview.Identification `json:"answers,omitempty"`
 }
 
+func storedResults(t *testing.T) (stored map[string]storedResult) {
+	if err := json.Unmarshal(must(os.ReadFile(filepath.Join(version1, "results.json"))), &stored); err != nil || len(stored) < 15 {
+		t.Fatalf("%d results: %v", len(stored), err)
+	}
+	return stored
+}
+
+func openStored(name, input string) (*crossview.Model, *dataset.Set) {
+	return must(crossview.Load(filepath.Join(version1, name+".safetensors"))), must(dataset.Read(dataset.Options{}, filepath.Join(version1, input)))
+}
+
 func useStored(t *testing.T, name, input string) storedResult {
-	m := must(crossview.Load(filepath.Join(version1, name+".safetensors")))
-	set := must(dataset.Read(dataset.Options{}, filepath.Join(version1, input)))
+	m, set := openStored(name, input)
 	x := embed(t, m, set)
 	result := storedResult{Input: input, Fingerprint: m.Fingerprint(), Embeddings: x.Data}
 	if m.Info().Method == crossview.SME {
@@ -49,11 +61,7 @@ func TestVersion1FilesGiveTheStoredResults(t *testing.T) {
 	if *update {
 		writeVersion1(t)
 	}
-	var stored map[string]storedResult
-	if err := json.Unmarshal(must(os.ReadFile(filepath.Join(version1, "results.json"))), &stored); err != nil || len(stored) < 12 {
-		t.Fatalf("%d results: %v", len(stored), err)
-	}
-	for name, want := range stored {
+	for name, want := range storedResults(t) {
 		t.Run(name, func(t *testing.T) {
 			got := useStored(t, name, want.Input)
 			if got.Fingerprint != want.Fingerprint || len(got.Answers) != len(want.Answers) {
@@ -67,6 +75,31 @@ func TestVersion1FilesGiveTheStoredResults(t *testing.T) {
 					t.Errorf("probe %d got %+v, want %+v", i, got.Answers[i], answer)
 				}
 				wantClose(t, []float32{best.Score}, []float32{storedBest.Score})
+			}
+		})
+	}
+}
+
+func TestONNXRuntimeGivesTheSameEmbeddings(t *testing.T) {
+	if err := onnx.Available(); err != nil {
+		t.Skip("skipping the ONNX path: ", err)
+	}
+	for name, stored := range storedResults(t) {
+		t.Run(name, func(t *testing.T) {
+			m, set := openStored(name, stored.Input)
+			set = must(m.Describe(t.Context(), set, face.Options{})).Set
+			for i := range set.Len() {
+				view, graph := "", new(bytes.Buffer)
+				if set.View != nil {
+					view = set.Views[set.View[i]]
+				}
+				if err := m.Export(graph, view); err != nil {
+					t.Fatal(err)
+				}
+				session, row := must(onnx.Load(graph.Bytes())), set.Row(i)
+				defer session.Close()
+				outputs := must(session.Run(onnx.Tensor{Shape: []int{1, len(row)}, Data: row}))
+				wantClose(t, outputs["embedding"].Data, must(m.EncodeRow(nil, row, view)))
 			}
 		})
 	}

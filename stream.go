@@ -21,7 +21,8 @@ type Stream struct {
 	// Their memory is used again once it returns.
 	Emit func(embeddings *dataset.Set) error
 	// Reject, unless nil, receives each row that cannot be encoded, such as an image
-	// without a face, which is then left out. Otherwise that row is the error.
+	// without a face, which is then left out. Otherwise that row is the error. A row
+	// with a name has that as its Text, and a Row of 0.
 	Reject func(*dataset.RowError) error
 	// Note, unless nil, is told of each image that has several faces.
 	Note func(message string)
@@ -64,32 +65,35 @@ type streamEncoder struct {
 }
 
 func (e *streamEncoder) run(ctx context.Context) error {
-	batches, readErr := make(chan *dataset.Set), make(chan error, 1)
+	const readAhead = 4
+	batches := make(chan *dataset.Set, readAhead)
+	var readErr error
 	go func() {
+		defer close(batches)
 		for {
-			batch, err := e.Next()
-			if err != nil {
-				readErr <- err
+			var batch *dataset.Set
+			if batch, readErr = e.Next(); readErr != nil {
 				return
 			}
 			select {
 			case batches <- batch:
 			case <-ctx.Done():
+				readErr = ctx.Err()
 				return
 			}
 		}
 	}()
 	for {
 		select {
-		case batch := <-batches:
+		case batch, more := <-batches:
+			if !more && errors.Is(readErr, io.EOF) {
+				return nil
+			} else if !more {
+				return readErr
+			}
 			if err := e.encodeBatch(ctx, batch); err != nil {
 				return err
 			}
-		case err := <-readErr:
-			if errors.Is(err, io.EOF) {
-				return nil
-			}
-			return err
 		case <-ctx.Done():
 			return ctx.Err()
 		}

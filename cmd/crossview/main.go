@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -68,7 +69,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	if _, stopped := errors.AsType[*crossview.StoppedError](err); stopped {
 		err = fmt.Errorf("%w; repeat the command with --resume to carry on", err)
-	} else if err.Error() == context.Canceled.Error() {
+	} else if ctx.Err() != nil && strings.HasSuffix(err.Error(), ctx.Err().Error()) {
 		err = errors.New("interrupted")
 	}
 	a.complain(err)

@@ -97,7 +97,7 @@ func (a *app) warn(message string) { a.note("warning: " + message) }
 // complain writes an error, which may have several lines.
 func (a *app) complain(err error) {
 	for line := range strings.Lines("crossview: " + err.Error()) {
-		a.note(strings.TrimSuffix(line, "\n"))
+		a.note(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  "))
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -103,16 +102,6 @@ func (c *trainCall) check(paths []string) error {
 		return err
 	}
 	return c.checkOutput(c.checkpoint, inputs...)
-}
-
-// collectEagerly keeps the heap within a tenth of what is in use, where Go would let
-// it double. That costs little, since matrices hold no pointers. It returns its undoing.
-func collectEagerly() (restore func()) {
-	if os.Getenv("GOGC") != "" {
-		return func() {}
-	}
-	before := debug.SetGCPercent(10)
-	return func() { debug.SetGCPercent(before) }
 }
 
 func (c *trainCall) print(model *crossview.Model) error {
