@@ -130,8 +130,8 @@ func (c *evalCall) start(args []string) (paths []string, err error) {
 	if c.fars == nil {
 		c.fars = []float64{1e-2, 1e-3}
 	}
-	if slices.ContainsFunc(c.fars, func(far float64) bool { return !(far > 0 && far < 1) }) {
-		return nil, usagef("--far takes rates above 0 and below 1, such as 1e-3")
+	if slices.ContainsFunc(c.fars, func(far float64) bool { return !(far >= 1e-15 && far < 1) }) {
+		return nil, usagef("--far takes rates from 1e-15 to below 1, such as 1e-3")
 	}
 	if err := c.protocol.check(); err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ func (r *evalResult) tables() (tables []report.Table) {
 	if v := r.Verification; v != nil {
 		tables = append(tables, report.Table{
 			Title: fmt.Sprintf("Verification of %d genuine and %d impostor pairs", v.Genuine, v.Impostors),
-			Rows:  append([][]string{{"AUC", fmt.Sprintf("%.4f", v.AUC)}, {"EER", finePercent(v.EER)}}, rateRows("TAR", v.Rates)...),
+			Rows:  append([][]string{{"AUC", fmt.Sprintf("%.4f", v.AUC)}, {"EER", finePercent(v.EER)}}, rateRows("TAR", "impostor pairs", v.Rates)...),
 		})
 	}
 	if o := r.OpenSet; o != nil {
@@ -53,7 +53,7 @@ func (r *evalResult) tables() (tables []report.Table) {
 		}
 		tables = append(tables, report.Table{
 			Title: fmt.Sprintf("Open-set identification of %s %s", count(o.Genuine, "enrolled probe"), strangers),
-			Rows:  rateRows("identified", o.Rates),
+			Rows:  rateRows("identified", "strangers", o.Rates),
 		})
 	}
 	return tables
@@ -61,9 +61,9 @@ func (r *evalResult) tables() (tables []report.Table) {
 
 func finePercent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
 
-func rateRows(name string, rates evaluate.Rates) (rows [][]string) {
+func rateRows(name, impostors string, rates evaluate.Rates) (rows [][]string) {
 	for _, rate := range rates.AtFAR {
-		value := rate.Problem
+		value := fmt.Sprintf("not measurable: needs %.0f %s", rate.Needs, impostors)
 		if rate.Point != nil {
 			value = fmt.Sprintf("%s, at a threshold of %.4f", percent(rate.TAR), rate.Threshold)
 		}

@@ -96,7 +96,7 @@ func TestProtocolsOnKnownAngles(t *testing.T) {
 	one := must(Identify(t.Context(), set, Gallery{View: "a"}))
 	near(t, "rank-1 against a", one.Rank1, 0.5)
 	rates := RatesOf(must(one.Curve(t.Context())), []float64{0.25, 1e-3})
-	if rates.Impostors != 4 || rates.AtFAR[0].TAR != 1 || rates.AtFAR[1].Point != nil || !strings.Contains(rates.AtFAR[1].Problem, "1000") {
+	if rates.Impostors != 4 || rates.AtFAR[0].TAR != 1 || rates.AtFAR[1].Point != nil || rates.AtFAR[1].Needs != 1000 {
 		t.Errorf("got %+v", rates)
 	}
 	if trials := must(Identify(t.Context(), set, Gallery{Trials: 7})); trials.Probes != 7*2 {

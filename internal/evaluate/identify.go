@@ -182,18 +182,19 @@ type Rates struct {
 // RateAtFAR is what a curve gives at a false accept rate.
 type RateAtFAR struct {
 	Target float64 `json:"target_far"`
-	// Point is nil if there are too few impostors, and Problem then says so.
+	// Point is nil if there are too few impostors, and Needs then says how many it takes.
 	*match.Point
-	Problem string `json:"problem,omitempty"`
+	Needs float64 `json:"impostors_needed,omitempty"`
 }
 
-// RatesOf reads a curve at each false accept rate.
+// RatesOf reads a curve at each false accept rate, which is above 0 and below 1.
 func RatesOf(curve *match.ROC, fars []float64) Rates {
 	rates := Rates{Genuine: curve.Genuine, Impostors: curve.Impostors}
 	for _, far := range fars {
 		rate := RateAtFAR{Target: far}
-		if point, err := curve.AtFAR(far); err != nil {
-			rate.Problem = err.Error()
+		point, err := curve.AtFAR(far)
+		if few, ok := errors.AsType[*match.TooFewImpostorsError](err); ok {
+			rate.Needs = few.Need
 		} else {
 			rate.Point = &point
 		}

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/klauspost/cpuid/v2"
 
@@ -69,7 +70,7 @@ func choose(all []job, patterns string) ([]job, error) {
 
 // run prints each job's rows as it finishes. A job that fails does not stop the others.
 func (b *bench) run(chosen []job, rounds int) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if b.folder, err = os.MkdirTemp("", "crossview-peers"); err != nil {
 		return err
