@@ -20,6 +20,15 @@ func New(rows, cols int) Matrix {
 	return Wrap(rows, cols, memory.Floats(rows*cols))
 }
 
+// Identity returns the n x n identity matrix.
+func Identity(n int) Matrix {
+	identity := New(n, n)
+	for i := range n {
+		identity.Row(i)[i] = 1
+	}
+	return identity
+}
+
 // Wrap returns the first rows*cols values of data as a matrix, without copying.
 func Wrap(rows, cols int, data []float32) Matrix {
 	return Matrix{Rows: rows, Cols: cols, Stride: cols, Data: data[:rows*cols]}

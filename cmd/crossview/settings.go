@@ -25,6 +25,7 @@ func settingFlags() []setting {
 		number("whitening", all, "divide each component by this power of its deviation: 0, 0.5 or 1", func(s *settings) *float64 { return &s.Whitening }),
 		toggle("center-views", all, "subtract each view's own mean", func(s *settings) *bool { return &s.CenterViews }),
 		toggle("standardize", all, "first give each feature unit variance", func(s *settings) *bool { return &s.Standardize }),
+		number("lift", all, "add a constant output, which moves the score from cosine towards Euclidean", func(s *settings) *float64 { return &s.Lift }),
 
 		word("feed", neural, "what the network takes", func(s *settings) *crossview.Feed { return &s.Feed }, crossview.FeedPrepared, crossview.FeedWhitened, crossview.FeedLinear),
 		word("head", neural, "linear map after the network", func(s *settings) *crossview.Method { return &s.Head.Method }, "none", crossview.PCA, crossview.LDA),

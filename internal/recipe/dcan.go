@@ -12,7 +12,7 @@ import (
 func (p profile) guessDCAN(paper bool) Settings {
 	s := p.guessLinear(p.linearMethods()[0])
 	if !paper {
-		return p.dcanStarts(s, p.autoSplit())[0]
+		return p.dcanStarts(p.guessBaseline(s.Method), p.autoSplit())[0]
 	}
 	s.Method, s.PCA, s.Feed, s.DCAN = DCAN, 100, FeedPrepared, dcan.Paper()
 	return s

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/crossview-ml/crossview/kernels"
 	"github.com/crossview-ml/crossview/model"
 	"github.com/crossview-ml/crossview/model/fit"
 	"github.com/crossview-ml/crossview/model/linear"
@@ -14,6 +13,8 @@ import (
 const (
 	// maxWidth is the widest embedding that a default gives.
 	maxWidth = 512
+	// lifts is the room that the lifts of a join's two branches take.
+	lifts = 2
 	// A head gets the room that the joined projection leaves, within these bounds.
 	leastHead, mostHead = 128, 256
 	// The closed-form parts of a neural method see at most this many rows, which
@@ -33,32 +34,6 @@ type fitter struct {
 	latestKey  string
 }
 
-// space is the training rows under one preparation.
-type space struct {
-	*linear.Baselines
-	// sample is the rows that the preparation was fitted to.
-	sample Data
-}
-
-// stages has a stack for each view, or one for all.
-type stages []model.Stack
-
-func (s stages) of(view int) model.Stack {
-	if len(s) == 0 {
-		return nil
-	}
-	return s[min(view, len(s)-1)]
-}
-
-// then returns the stages that apply s and then next.
-func (s stages) then(next stages) stages {
-	joined := make(stages, max(len(s), len(next), 1))
-	for v := range joined {
-		joined[v] = slices.Concat(s.of(v), next.of(v))
-	}
-	return joined
-}
-
 // learned is the result of a neural method.
 type learned struct {
 	// feed leads from the prepared rows to the network's input.
@@ -68,37 +43,6 @@ type learned struct {
 	layers []*model.Network
 	// heads holds what heads are fitted with, by method.
 	heads map[Method]*linear.Baselines
-}
-
-func trunks(network *model.Network) stages {
-	var s stages
-	for _, path := range network.Paths {
-		s = append(s, path.Trunk)
-	}
-	return s
-}
-
-func (f *fitter) space(ctx context.Context, s Settings) (*space, error) {
-	options := linear.Options{Separate: f.data.Separate, CommonMean: !s.CenterViews, Standardize: s.Standardize}
-	if s.PCA > 0 {
-		options.Components = max(s.PCA, f.components)
-	}
-	if known := f.spaces[options]; known != nil {
-		return known, nil
-	}
-	made := &space{sample: f.data}
-	if s.Method.neural() && (s.projects() || s.Feed != FeedPrepared) {
-		made.sample = f.data.sample(sampleRows, 0)
-	}
-	var err error
-	if made.Baselines, err = linear.NewBaselines(ctx, made.sample.Views, options); err != nil {
-		return nil, err
-	}
-	if f.spaces == nil {
-		f.spaces = map[linear.Options]*space{}
-	}
-	f.spaces[options] = made
-	return made, nil
 }
 
 // fitWhole returns the network from raw rows to embeddings.
@@ -134,23 +78,24 @@ func (f *fitter) fit(ctx context.Context, s Settings, sp *space, inputs []model.
 		}
 	}
 	if !s.Method.neural() {
-		return linear.Network(inputs, prepare.then(projection)), nil
+		return linear.Network(inputs, prepare.then(sp.lifted(s, nil, projection))), nil
 	}
-	projection = narrow(projection, maxWidth-leastHead)
+	projection = narrow(projection, maxWidth-leastHead-lifts)
 	l, err := f.learn(ctx, s, sp, projection, run)
 	if err != nil {
 		return nil, err
 	}
 	room := mostHead
 	if s.Join > 0 {
-		room = max(leastHead, min(room, maxWidth-sp.width(s, projection)))
+		room = max(leastHead, min(room, maxWidth-lifts-sp.width(s, projection)))
 	}
 	head, err := f.head(ctx, s, sp, l, room)
 	if err != nil {
 		return nil, err
 	}
-	if s.Join == 0 {
-		network := linear.Network(inputs, prepare.then(l.feed), trunks(l.network))
+	toHidden := l.feed.then(trunks(l.network))
+	if head = sp.lifted(s, toHidden, head); s.Join == 0 {
+		network := linear.Network(inputs, prepare.then(toHidden))
 		if network.Decoder = l.network.Decoder; head == nil {
 			network.Parts = l.network.Parts
 			return network, nil
@@ -160,11 +105,12 @@ func (f *fitter) fit(ctx context.Context, s Settings, sp *space, inputs []model.
 		}
 		return network, nil
 	}
-	shared, own := stages(nil), l.feed.then(trunks(l.network)).then(head)
+	var shared stages
 	if s.Feed == FeedLinear {
-		shared, own, projection = l.feed, trunks(l.network).then(head), nil
+		shared, toHidden, projection = l.feed, trunks(l.network), nil
 	}
-	own, projection = own.then(toLength(math.Sqrt(1-s.Join))), projection.then(toLength(math.Sqrt(s.Join)))
+	own := toHidden.then(head).then(toLength(math.Sqrt(1 - s.Join)))
+	projection = sp.lifted(s, shared, projection).then(toLength(math.Sqrt(s.Join)))
 	network := linear.Network(inputs, prepare.then(shared))
 	if len(network.Paths) < max(len(own), len(projection)) {
 		network.Paths = slices.Repeat(network.Paths, len(inputs))
@@ -173,25 +119,6 @@ func (f *fitter) fit(ctx context.Context, s Settings, sp *space, inputs []model.
 		network.Paths[v].Branches = []model.Stack{own.of(v), projection.of(v)}
 	}
 	return network, nil
-}
-
-func toLength(length float64) stages { return stages{{{Length: float32(length)}}} }
-
-// narrow cuts a projection, whose outputs come best first, to at most limit of them.
-func narrow(projection stages, limit int) stages {
-	projection = projection.then(nil)
-	for _, stack := range projection {
-		if len(stack) > 0 {
-			last := &stack[len(stack)-1]
-			last.Weights = last.Weights.RowRange(0, min(limit, last.Weights.Rows))
-		}
-	}
-	return projection
-}
-
-// width returns the number of values that next makes of a prepared row.
-func (sp *space) width(s Settings, next stages) int {
-	return stages(sp.Preparation.Stacks(s.shape())).then(next).of(0).Width(sp.sample.Views[0].X.Cols)
 }
 
 // learn trains the neural part, unless the last fit differed only in what follows it.
@@ -205,9 +132,9 @@ func (f *fitter) learn(ctx context.Context, s Settings, sp *space, projection st
 	var err error
 	switch s.Feed {
 	case FeedLinear:
-		l.feed = projection.then(toLength(math.Sqrt(float64(sp.width(s, projection)))))
+		l.feed = sp.toUnitRMS(s, projection, false)
 	case FeedWhitened:
-		if l.feed, err = whiten(ctx, linear.Apply(prepare, sp.sample.Views), f.data.Separate); err != nil {
+		if l.feed, err = sp.whitening(ctx, s); err != nil {
 			return nil, err
 		}
 	default:
@@ -223,35 +150,6 @@ func (f *fitter) learn(ctx context.Context, s Settings, sp *space, projection st
 		f.latest, f.latestKey = l, s.key()
 	}
 	return l, err
-}
-
-// whiten returns the map that evens out the spread within classes, as far as a
-// ridge of its mean eigenvalue lets it, and restores an RMS of 1.
-func whiten(ctx context.Context, views []model.Samples, separate bool) (stages, error) {
-	spaceViews := len(views)
-	if separate {
-		spaceViews = 1
-	}
-	var all stages
-	for group := range slices.Chunk(views, spaceViews) {
-		scatter, err := linear.ScatterOf(ctx, group...)
-		if err != nil {
-			return nil, err
-		}
-		stack, err := scatter.Whitening(1)
-		if err != nil {
-			return nil, err
-		}
-		var squares, count float64
-		for _, view := range linear.Apply(stages{stack}, group) {
-			squares, count = squares+kernels.Dot(view.X.Data, view.X.Data), count+float64(len(view.X.Data))
-		}
-		if weights := stack[0].Weights.Data; squares > 0 {
-			kernels.Scale(weights, float32(math.Sqrt(count/squares)), weights)
-		}
-		all = append(all, stack)
-	}
-	return all, nil
 }
 
 // head fits the closed-form map that follows the learned layers, if there is one.

@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// mostComponents leaves room in an embedding for the lift.
+const mostComponents = 500
+
 // jointWidth bounds the views' components together in a multi-view method,
 // whose cost is its cube.
 const jointWidth = 2000
@@ -34,7 +37,7 @@ func (p profile) linearMethods() []Method {
 
 // mostComponents is the largest PCA that is worth trying for a method.
 func (p profile) mostComponents(method Method) int {
-	most := min(maxWidth, p.width)
+	most := min(mostComponents, p.width)
 	if method == MvDA || method == CCA || method == PLS || p.separate {
 		most = min(most, max(16, jointWidth/p.views))
 	}
@@ -46,7 +49,7 @@ func (p profile) guessLinear(method Method) Settings {
 		Method: method, PCA: min(200, p.mostComponents(method)), Standardize: p.separate,
 		// A mean of a few rows would take away more than the view.
 		CenterViews: p.views > 1 && p.thinnest >= 8,
-		Projection:  Projection{Method: method, Ridge: 0.3, Outputs: maxWidth, Emphasis: 0.5, ByClass: true},
+		Projection:  Projection{Method: method, Ridge: 0.3, Outputs: mostComponents, Emphasis: 0.5, ByClass: true},
 	}
 	if !p.separate {
 		s.Projection.Tie = 1
@@ -56,6 +59,16 @@ func (p profile) guessLinear(method Method) Settings {
 	}
 	return s
 }
+
+// guessBaseline is guessLinear with a lift. A method that is asked for by name
+// has none, so that it gives just the outputs that its definition does.
+func (p profile) guessBaseline(method Method) Settings {
+	s := p.guessLinear(method)
+	s.Lift = 0.5
+	return s
+}
+
+var liftAxis = along(func(s *Settings) *float64 { return &s.Lift }, 0, 0.5, 1, 2)
 
 func ridge(s *Settings) *float64 { return &s.Projection.Ridge }
 
@@ -85,23 +98,20 @@ func (p profile) linearAxes(method Method) []axis {
 		along(func(s *Settings) *int { return &s.Projection.Outputs }, 32, 100))
 }
 
-func (s *search) tuneLinear(method Method) candidate {
-	return s.climb(s.try(s.guessLinear(method), candidate{}), s.linearAxes(method)...)
-}
-
 // bestLinear finds each method's ridge, and then tunes the two best fully.
 func (s *search) bestLinear() candidate {
 	methods, score := s.linearMethods(), map[Method]float64{}
 	for _, method := range methods {
-		if c := s.climb(s.try(s.guessLinear(method), candidate{}), ridgeAxis); c.err == nil {
-			score[method] = c.tally.score().MAP
+		if c := s.climb(s.try(s.guessBaseline(method), candidate{}), ridgeAxis); c.err == nil {
+			score[method] = c.tally.merit()
 		}
 	}
 	ranked := slices.SortedStableFunc(slices.Values(methods), func(a, b Method) int { return cmp.Compare(score[b], score[a]) })
 	var best candidate
 	for _, method := range methods {
 		if method == methods[0] || slices.Index(ranked, method) < 2 {
-			best = better(best, s.tuneLinear(method))
+			axes := slices.Insert(s.linearAxes(method), 1, liftAxis)
+			best = better(best, s.climb(s.try(s.guessBaseline(method), candidate{}), axes...))
 		}
 	}
 	return best

@@ -100,10 +100,10 @@ func (o Options) finish(s Settings) Settings {
 // FirstGuess returns the settings that Train uses when it has no validation rows.
 func FirstGuess(data Data, options Options) Settings {
 	method, paper, p := cmp.Or(options.Method, CRFSME), options.Preset == Paper, profileOf(data)
-	if method == BestLinear {
-		method = p.linearMethods()[0]
-	}
+	baseline := p.guessBaseline(p.linearMethods()[0])
 	switch {
+	case method == BestLinear:
+		return options.finish(baseline)
 	case !method.neural():
 		return options.finish(p.guessLinear(method))
 	case method == DCAN:
@@ -111,7 +111,7 @@ func FirstGuess(data Data, options Options) Settings {
 	case paper:
 		return options.finish(p.paperSME(method))
 	}
-	return options.finish(p.onAllRows(p.smeStarts(method, p.guessLinear(p.linearMethods()[0]), p.autoSplit())[0]))
+	return options.finish(p.onAllRows(p.smeStarts(method, baseline, p.autoSplit())[0]))
 }
 
 // Train fits a method to the data. run receives the progress and totals of the

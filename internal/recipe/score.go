@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
+	"slices"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/kernels"
 	"github.com/crossview-ml/crossview/match"
 	"github.com/crossview-ml/crossview/model"
 )
@@ -15,14 +18,16 @@ import (
 const tallyGroups = 16
 
 // tally holds, for each group, the number of probes, those that were right, and
-// the sum of their average precisions. It is a vector so that a checkpoint can keep it.
+// the sums of their average precisions and of their verification errors. It is a
+// vector so that a checkpoint can keep it.
 type tally []float32
 
-func newTally() tally { return make(tally, 3*tallyGroups) }
+func newTally() tally { return make(tally, 4*tallyGroups) }
 
 func (t tally) probes() []float32    { return t[:tallyGroups] }
 func (t tally) right() []float32     { return t[tallyGroups : 2*tallyGroups] }
-func (t tally) precision() []float32 { return t[2*tallyGroups:] }
+func (t tally) precision() []float32 { return t[2*tallyGroups : 3*tallyGroups] }
+func (t tally) errors() []float32    { return t[3*tallyGroups:] }
 
 func (t tally) score() Score {
 	var probes, right, precision float64
@@ -32,14 +37,27 @@ func (t tally) score() Score {
 	return Score{Rank1: right / probes, MAP: precision / probes}
 }
 
-// beats reports whether t's mAP is above other's, on the same probes, by more
+// worth is what a search maximises, summed over a group's probes. Average
+// precision alone is blind to whether one threshold suits everyone, so false
+// accepts and false rejects count against it.
+func (t tally) worth(group int) float64 { return float64(t.precision()[group] - t.errors()[group]) }
+
+// merit is the mean worth of a probe.
+func (t tally) merit() (merit float64) {
+	for g := range tallyGroups {
+		merit += t.worth(g)
+	}
+	return merit / kernels.Sum(t.probes())
+}
+
+// beats reports whether t's merit is above other's, on the same probes, by more
 // than the standard error of the difference. Taking every gain on a few
 // validation people picks noise, and loses to the first guess.
 func (t tally) beats(other tally) bool {
-	gain := t.score().MAP - other.score().MAP
+	gain := t.merit() - other.merit()
 	var probes, squares float64
 	for g, n := range t.probes() {
-		residual := float64(t.precision()[g]-other.precision()[g]) - gain*float64(n)
+		residual := t.worth(g) - other.worth(g) - gain*float64(n)
 		probes, squares = probes+float64(n), squares+residual*residual
 	}
 	return gain > max(1e-4, math.Sqrt(squares)/probes)
@@ -61,7 +79,7 @@ func identify(ctx context.Context, network *model.Network, views []model.Samples
 			set.Label, set.View = append(set.Label, label), append(set.View, v)
 		}
 	}
-	t, group := newTally(), map[int]int{}
+	t, group, errorRate := newTally(), map[int]int{}, verificationErrors(set)
 	add := func(outcomes match.Outcomes, err error) error {
 		for _, outcome := range outcomes {
 			if outcome.Rank == 0 {
@@ -73,6 +91,7 @@ func identify(ctx context.Context, network *model.Network, views []model.Samples
 				group[set.Label[outcome.Probe]] = g
 			}
 			t.probes()[g]++
+			t.errors()[g] += errorRate[outcome.Probe]
 			if t.precision()[g] += float32(outcome.AveragePrecision); outcome.Rank == 1 {
 				t.right()[g]++
 			}
@@ -90,4 +109,48 @@ func identify(ctx context.Context, network *model.Network, views []model.Samples
 		err = add(match.Identify(ctx, set, set))
 	}
 	return t, err
+}
+
+// verificationErrors returns each row's false accept plus false reject rate, on a
+// fixed sample of pairs, at the threshold that makes the fewest errors in all.
+// Pairs within a view are used only for a class that has no other.
+func verificationErrors(set match.Set) []float32 {
+	const draws = 8
+	rowsOf := map[int][]int{}
+	for row, label := range set.Label {
+		rowsOf[label] = append(rowsOf[label], row)
+	}
+	rng := rand.New(rand.NewPCG(0, 5))
+	var scores []float32
+	var same []bool
+	var owner []int
+	for row, label := range set.Label {
+		mates := slices.DeleteFunc(slices.Clone(rowsOf[label]), func(mate int) bool { return mate == row })
+		ownView := func(other int) bool { return set.View[other] == set.View[row] }
+		across := slices.ContainsFunc(mates, func(mate int) bool { return !ownView(mate) })
+		if across {
+			mates = slices.DeleteFunc(mates, ownView)
+		}
+		for found, tries := 0, 0; len(mates) > 0 && found < draws && tries < 8*draws; tries++ {
+			if rival := rng.IntN(len(set.Label)); set.Label[rival] != label && !(across && ownView(rival)) {
+				for _, other := range [2]int{mates[rng.IntN(len(mates))], rival} {
+					scores = append(scores, float32(kernels.Dot(set.X.Row(row), set.X.Row(other))))
+					same, owner = append(same, other != rival), append(owner, row)
+				}
+				found++
+			}
+		}
+	}
+	rates := make([]float32, len(set.Label))
+	roc, err := match.NewROC(scores, same)
+	if err != nil { // no pairs, so no errors
+		return rates
+	}
+	threshold := roc.Best().Threshold
+	for i, score := range scores {
+		if (score >= threshold) != same[i] {
+			rates[owner[i]] += 1.0 / draws
+		}
+	}
+	return rates
 }

@@ -86,7 +86,7 @@ func newSearch(ctx context.Context, data Data, options Options, run *fit.Run) (*
 	}
 	s.few = min(s.few, len(s.folds))
 	for _, f := range s.folds {
-		f.components, f.plainHeldOut = maxWidth, map[*space][]model.Samples{}
+		f.components, f.plainHeldOut = mostComponents, map[*space][]model.Samples{}
 	}
 	if run.Stages == nil {
 		run.Stages = map[string]*fit.Stage{}
@@ -106,7 +106,7 @@ func (s *search) choose() (Settings, *Validation, error) {
 	case s.Method == BestLinear:
 		best = baseline
 	case !s.Method.neural():
-		best = s.tuneLinear(s.Method)
+		best = s.climb(s.try(s.guessLinear(s.Method), candidate{}), s.linearAxes(s.Method)...)
 	case s.Method == DCAN:
 		best = s.chooseDCAN(baseline)
 	default:
@@ -147,7 +147,7 @@ func (s *search) climb(best candidate, axes ...axis) candidate {
 		for _, change := range changes {
 			proposal := from.proposal
 			change(&proposal)
-			if c := s.try(proposal, from); c.beats(from) && (best.tally == nil || c.tally.score().MAP > best.tally.score().MAP) {
+			if c := s.try(proposal, from); c.beats(from) && (best.tally == nil || c.tally.merit() > best.tally.merit()) {
 				best = c
 			}
 		}

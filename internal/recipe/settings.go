@@ -54,7 +54,7 @@ const (
 	FeedPrepared Feed = "prepared"
 	// FeedWhitened is those, evened out within classes.
 	FeedWhitened Feed = "whitened"
-	// FeedLinear is the embedding of Settings.Projection, at a fixed length.
+	// FeedLinear is the embedding of Settings.Projection.
 	FeedLinear Feed = "linear"
 )
 
@@ -72,6 +72,11 @@ type Settings struct {
 	// Projection is the closed-form method itself, or the one that a neural
 	// method is fed or joined with.
 	Projection Projection `json:"projection,omitzero"`
+
+	// Lift, unless 0, adds a constant output of this many times the others' usual
+	// length. It moves the score from the cosine towards the Euclidean distance,
+	// so that rows near the centre, whose direction means little, are not scattered.
+	Lift float64 `json:"lift,omitempty"`
 
 	// The rest serves the neural methods.
 	Feed Feed        `json:"feed,omitempty"`
@@ -164,6 +169,8 @@ func (s Settings) Validate() error {
 		return errors.New("pca must not be negative")
 	case !(s.Whitening >= 0 && s.Whitening <= 1):
 		return errors.New("whitening must lie from 0 to 1")
+	case !(s.Lift >= 0 && s.Lift <= 100):
+		return errors.New("lift must lie from 0 to 100")
 	case !(s.Join >= 0 && s.Join < 1):
 		return errors.New("join must lie from 0 to below 1")
 	case s.Method == SME && s.Join > 0:

@@ -82,9 +82,9 @@ func finishingAxes(method Method) []axis {
 		heads = append(heads, func(s *Settings) { s.Head.Method, s.Head.Ridge = LDA, ridge })
 	}
 	if method == SME {
-		return []axis{heads}
+		return []axis{heads, liftAxis}
 	}
-	return []axis{heads, joinAxis}
+	return []axis{heads, joinAxis, liftAxis}
 }
 
 var joinAxis = along(func(s *Settings) *float64 { return &s.Join }, 0, 0.25, 0.5, 0.75)

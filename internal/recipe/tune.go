@@ -44,7 +44,7 @@ func (s *search) tune(holder candidate) candidate {
 		}
 	}
 	rank := func() {
-		slices.SortStableFunc(field, func(a, b candidate) int { return cmp.Compare(b.tally.score().MAP, a.tally.score().MAP) })
+		slices.SortStableFunc(field, func(a, b candidate) int { return cmp.Compare(b.tally.merit(), a.tally.merit()) })
 	}
 	folds := 1
 	for rank(); folds < len(s.folds) && len(field) > 0; rank() {

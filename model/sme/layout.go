@@ -160,11 +160,7 @@ func (l *layout) network(x []float32) *model.Network {
 func (l *layout) decoder(x []float32) model.Stack {
 	var stack model.Stack
 	if l.LinearEmbedding {
-		identity := blas.New(l.Hidden, l.Hidden)
-		for i := range l.Hidden {
-			identity.Row(i)[i] = 1
-		}
-		stack = append(stack, model.Step{Weights: identity, Activation: model.Sigmoid})
+		stack = append(stack, model.Step{Weights: blas.Identity(l.Hidden), Activation: model.Sigmoid})
 	}
 	weights, bias := l.groups[0].second.in(x)
 	return append(stack, model.Step{Weights: weights.Transpose(), Bias: bias, Activation: model.Sigmoid})
