@@ -111,7 +111,11 @@ func (s *search) bestLinear() candidate {
 	for _, method := range methods {
 		if method == methods[0] || slices.Index(ranked, method) < 2 {
 			axes := slices.Insert(s.linearAxes(method), 1, liftAxis)
-			best = better(best, s.climb(s.try(s.guessBaseline(method), candidate{}), axes...))
+			c := s.climb(s.try(s.guessBaseline(method), candidate{}), axes...)
+			// With many classes, the order of the methods is no better a guide than their scores.
+			if best = better(best, c); s.classes >= fewClasses && c.err == nil && c.tally.merit() > best.tally.merit() {
+				best = c
+			}
 		}
 	}
 	return best

@@ -20,6 +20,10 @@ func (p profile) paperSME(method Method) Settings {
 	return s
 }
 
+// With fewer classes than this, encoders cannot learn from the input what tells new
+// people apart, and held-out classes are too few to show which head or join is best.
+const fewClasses = 50
+
 // smeStarts returns the encoders that are worth a try, likeliest first, on the
 // preparation and projection of a closed-form method.
 func (p profile) smeStarts(method Method, base Settings, split Split) []Settings {
@@ -60,7 +64,7 @@ func (p profile) smeStarts(method Method, base Settings, split Split) []Settings
 		return []Settings{bold, refine}
 	case p.separate || split == "":
 		return []Settings{refine, direct, bold}
-	case p.classes < 50: // too few to learn from the input what tells new people apart
+	case p.classes < fewClasses:
 		return []Settings{refine}
 	}
 	return []Settings{refine, direct}
@@ -92,7 +96,11 @@ var joinAxis = along(func(s *Settings) *float64 { return &s.Join }, 0, 0.25, 0.5
 func (s *search) chooseSME(baseline candidate) candidate {
 	var best candidate
 	for _, start := range s.smeStarts(s.Method, baseline.proposal, s.Split) {
-		best = better(best, s.climb(s.try(start, best), finishingAxes(s.Method)...))
+		c := s.try(start, best)
+		if s.Split != SplitClasses || s.classes >= fewClasses || c.err != nil {
+			c = s.climb(c, finishingAxes(s.Method)...)
+		}
+		best = better(best, c)
 	}
 	return best
 }
