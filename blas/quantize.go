@@ -15,11 +15,16 @@ type quantizer struct {
 	scales, factors, zeros []float32
 }
 
-// scaleOf returns the step between the integers of a vector with the given sum
-// of squares. At a length of 32,000 steps, every element fits an int16 and, by
-// Cauchy-Schwarz, every dot product an int32. The floor covers squares that
-// underflowed.
-func scaleOf(squares float64) float32 { return float32(math.Sqrt(squares+1e-32) / 32000) }
+// toScales replaces each vector's sum of squares with the step between its
+// integers, and writes the step's inverse to factors. At a length of 32,000
+// steps, every element fits an int16 and, by Cauchy-Schwarz, every dot product an
+// int32. The floor covers squares that underflowed.
+func toScales(squares, factors []float32) {
+	for i, sum := range squares {
+		squares[i] = float32(math.Sqrt(float64(sum+1e-32))) * (1.0 / 32000)
+		factors[i] = 1 / squares[i]
+	}
+}
 
 func (q *quantizer) resetScales(n int) []float32 {
 	size := n + max(kernels.TileHeight, kernels.PanelWidth())
@@ -31,12 +36,19 @@ func (q *quantizer) resetScales(n int) []float32 {
 }
 
 func (q *quantizer) quantizeRows(words, m Matrix, scales []float32) {
+	// Separate loops let the rows' square roots and divisions overlap.
+	scales, factors := scales[:m.Rows], q.factors[:m.Rows]
+	for i := range scales {
+		row := m.Row(i)
+		kernels.DotRows(scales[i:i+1], row, 0, row)
+	}
+	toScales(scales, factors)
 	whole := m.Cols / 2
-	for i := range m.Rows {
+	for i, factor := range factors {
 		row, out := m.Row(i), words.Row(i)
-		scales[i] = scaleOf(kernels.Dot(row, row))
-		kernels.Quantize(out[:whole], row[:whole], row[len(out):], 1/scales[i])
-		kernels.Quantize(out[whole:], row[whole:len(out)], q.zeros[:len(out)-whole], 1/scales[i])
+		if kernels.Quantize(out[:whole], row[:whole], row[len(out):], factor); whole < len(out) {
+			kernels.Quantize(out[whole:], row[whole:len(out)], q.zeros[:1], factor)
+		}
 	}
 }
 
@@ -45,10 +57,7 @@ func (q *quantizer) measureColumns(m Matrix) {
 	for i := range m.Rows {
 		kernels.AddSquares(scales, m.Row(i))
 	}
-	for j, squares := range scales {
-		scales[j] = scaleOf(float64(squares))
-		q.factors[j] = 1 / scales[j]
-	}
+	toScales(scales, q.factors)
 }
 
 // quantizeColumns writes word k of each column of m, after measureColumns.
