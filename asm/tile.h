@@ -33,9 +33,9 @@
 #define PREFETCH_OUT(sum, b, offset) PREFETCHT0 offset(CX)
 #define PREFETCH_NEXT_ROW(row) ADDQ Tile_CRowBytes(ARGS), CX
 
-#define DEPTH_STEP(ROW, STEP) \
+#define DEPTH_STEP(ROW, STEP, LAST_STEP) \
 	ROW(LOAD_PANEL, LOAD_PANEL, _, _, _, _, _); \
-	EACH_ROW(BROADCAST, ROW, STEP, STEP); \
+	EACH_ROW(BROADCAST, ROW, STEP, LAST_STEP); \
 	ADDQ A_STEP, A_OFFSET; \
 	ADDQ $PANEL_BYTES, PANEL
 
@@ -65,8 +65,9 @@
 	PUT_LAST(sum, b, offset)
 
 // Multiplies every row of A with one panel of B, a tile of rows at a time.
+// The prefetch runs through the next tile's rows, where those of A lie end to end.
 // OUT stays one row behind the next row to be written.
-#define TILE(ROW, STEP, FINISH_SUMS) \
+#define TILE(ROW, STEP, LAST_STEP, FINISH_SUMS) \
 	MOVQ Tile_A(ARGS), R8; \
 	MOVQ Tile_AStepBytes(ARGS), A_STEP; \
 	MOVQ Tile_C(ARGS), OUT; \
@@ -86,9 +87,10 @@ tile: \
 	JNZ    odd; \
 	PCALIGN $64; \
 even: \
-	DEPTH_STEP(ROW, STEP); \
+	DEPTH_STEP(ROW, STEP, LAST_STEP); \
 odd: \
-	DEPTH_STEP(ROW, STEP); \
+	DEPTH_STEP(ROW, STEP, LAST_STEP); \
+	PREFETCHT0 (LAST_ROW)(A_OFFSET*8); \
 	CMPQ PANEL, PANEL_END; \
 	JCS  even; \
 	MOVQ LAST_ROW, R8; \
@@ -108,8 +110,8 @@ next: \
 finished: \
 	RETURN
 
-#define FLOAT_TILE(ROW) TILE(ROW, FLOAT_STEP, FLOAT_SUMS)
-#define INT_TILE(ROW) TILE(ROW, INT_STEP, INT_SUMS_TO_FLOAT)
+#define FLOAT_TILE(ROW) TILE(ROW, FLOAT_STEP, FLOAT_STEP, FLOAT_SUMS)
+#define INT_TILE(ROW) TILE(ROW, INT_STEP, INT_STEP, INT_SUMS_TO_FLOAT)
 
 // Copies x into one row of each panel. R8 is the gap from the end of that row
 // to its start in the next panel, and R9 the end of the current one.

@@ -32,6 +32,10 @@
 
 #define INT_STEP(sum, b, offset) VPMADDWD b, A_WORD, Y15; VPADDD Y15, sum, sum
 
+// With two vectors, both products go before both additions, which schedules better.
+#define BOTH_PRODUCTS(sum, b, offset) VPMADDWD B0, A_WORD, Y15; VPMADDWD B1, A_WORD, A_WORD; VPADDD Y15, sum, sum
+#define SECOND_SUM(sum, b, offset) VPADDD A_WORD, sum, sum
+
 TEXT ·Float32Tile1AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), ARGS
 	FLOAT_TILE(ROW1)
@@ -46,7 +50,7 @@ TEXT ·Int16Tile1AVX2(SB), NOSPLIT, $0-8
 
 TEXT ·Int16Tile2AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), ARGS
-	INT_TILE(ROW2)
+	TILE(ROW2, BOTH_PRODUCTS, SECOND_SUM, INT_SUMS_TO_FLOAT)
 
 TEXT ·PackRowAVX2(SB), NOSPLIT, $0-56
 	MOVQ dst_base+0(FP), DI

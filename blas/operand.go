@@ -19,7 +19,8 @@ const (
 	Int16
 )
 
-func (p Precision) quantized() bool { return p == Int16 && kernels.HasInt16() }
+// Quantizes reports whether operands of this precision are rounded on the active tier.
+func (p Precision) Quantizes() bool { return p == Int16 && kernels.HasInt16() }
 
 // operand is a matrix, or its transpose.
 type operand struct {
@@ -53,7 +54,7 @@ type Left struct {
 
 // Set makes l stand for a. With Float32 it refers to a, and copies nothing.
 func (l *Left) Set(a Matrix, p Precision) {
-	l.words, l.depth, l.quantized = operand{a, false}, a.Cols, p.quantized()
+	l.words, l.depth, l.quantized = operand{a, false}, a.Cols, p.Quantizes()
 	if l.quantized {
 		l.words.Matrix = aligned(&l.store, a.Rows, pairs(a.Cols), pairs(a.Cols))
 		l.quantizeRows(l.words.Matrix, a, l.resetScales(a.Rows))
@@ -62,7 +63,7 @@ func (l *Left) Set(a Matrix, p Precision) {
 
 // SetTransposed is Set for the transpose of a.
 func (l *Left) SetTransposed(a Matrix, p Precision) {
-	l.words, l.depth, l.quantized = operand{a, true}, a.Rows, p.quantized()
+	l.words, l.depth, l.quantized = operand{a, true}, a.Rows, p.Quantizes()
 	if l.quantized {
 		l.words.Matrix = aligned(&l.store, pairs(a.Rows), a.Cols, padded(a.Cols))
 		l.measureColumns(a)
@@ -85,7 +86,7 @@ type Right struct {
 }
 
 func (r *Right) reshape(depth, cols int, p Precision) {
-	r.depth, r.cols, r.quantized = depth, cols, p.quantized()
+	r.depth, r.cols, r.quantized = depth, cols, p.Quantizes()
 	if kernels.Active() == kernels.Off {
 		r.panels = aligned(&r.store, depth, cols, cols)
 		return

@@ -1,6 +1,8 @@
 package sme
 
 import (
+	"slices"
+
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
@@ -14,6 +16,8 @@ type batch struct {
 	rows   int
 	blocks []block
 	shards []shard
+	// scratch has room for a block, for each worker.
+	scratch [][]float32
 }
 
 // block is some rows of one view, few enough to stay in cache through all layers.
@@ -21,6 +25,7 @@ type block struct {
 	model.Samples
 	start, path   int
 	x, transposed blas.Left
+	store         []float32
 }
 
 // shard is a run of blocks on one path, which add their gradients in one buffer.
@@ -55,11 +60,25 @@ func (b *batch) load(views []model.Samples, l *layout, waveGroups int, precision
 			b.rows, filled, b.shards[len(b.shards)-1].to = b.rows+to-from, filled+to-from, len(b.blocks)
 		}
 	}
-	pool.Run(len(b.blocks), func(i int) {
-		each := &b.blocks[i]
-		each.x.Set(each.X, precision)
-		each.transposed.SetTransposed(each.X, precision)
+	if b.scratch == nil {
+		b.scratch = make([][]float32, pool.Threads())
+	}
+	pool.RunWorkers(len(b.scratch), len(b.blocks), func(worker, i int) {
+		b.blocks[i].prepare(precision, &b.scratch[worker])
 	})
+}
+
+// prepare makes the block's operands. The transpose is a real copy, since the
+// tiles run faster along rows.
+func (b *block) prepare(precision blas.Precision, scratch *[]float32) {
+	if !precision.Quantizes() { // the operand will refer to the copy
+		scratch = &b.store
+	}
+	*scratch = slices.Grow((*scratch)[:0], b.X.Rows*b.X.Cols)
+	transposed := blas.Wrap(b.X.Cols, b.X.Rows, *scratch)
+	transposed.CopyTransposed(b.X)
+	b.x.Set(b.X, precision)
+	b.transposed.Set(transposed, precision)
 }
 
 // grow adds a block, with the memory of an earlier one if there was one.
