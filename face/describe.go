@@ -12,6 +12,7 @@ import (
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/dataset"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/internal/memory"
 	"github.com/crossview-ml/crossview/internal/pool"
 )
@@ -207,9 +208,9 @@ func (e *Extractor) collect(b *batch, skipFaceless bool) (*Result, error) {
 	in := b.images.Set
 	result.Set = &dataset.Set{
 		X:     []blas.Matrix{keepRows(b.x, kept)},
-		Label: pick(in.Label, result.Rows), Classes: in.Classes,
-		View: pick(in.View, result.Rows), Views: in.Views,
-		Name: pick(in.Name, result.Rows),
+		Label: lists.Pick(in.Label, result.Rows), Classes: in.Classes,
+		View: lists.Pick(in.View, result.Rows), Views: in.Views,
+		Name: lists.Pick(in.Name, result.Rows),
 	}
 	e.assignViews(result, b)
 	return result, nil
@@ -247,15 +248,4 @@ func keepRows(m blas.Matrix, rows []int) blas.Matrix {
 		}
 	}
 	return m.RowRange(0, len(rows))
-}
-
-func pick[T any](values []T, rows []int) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
 }

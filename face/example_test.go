@@ -29,13 +29,13 @@ func ExampleExtractor() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(extractor.Settings(), extractor.Widths(), result.Set.X[0].Rows)
+	fmt.Println(extractor.Settings(), extractor.Width(), result.Set.X[0].Rows)
 
 	// A later image, of any size, is treated as those were.
 	probe, err := extractor.DescribeImage(image.NewGray(image.Rect(0, 0, 200, 200)), nil)
 	fmt.Println(len(probe.X), err)
 	// Output:
-	// hog+pixels at 48x48 [4356 2304] 4
+	// hog+pixels at 48x48 6660 4
 	// 6660 <nil>
 }
 

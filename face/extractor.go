@@ -131,15 +131,6 @@ func (e *Extractor) Close() (err error) {
 // Settings returns the settled settings, for [Open] to use later.
 func (e *Extractor) Settings() Settings { return e.settings.clone() }
 
-// Widths returns the number of columns of each descriptor, in order.
-func (e *Extractor) Widths() []int {
-	widths := make([]int, len(e.blocks))
-	for i, b := range e.blocks {
-		widths[i] = b.length
-	}
-	return widths
-}
-
 // Width returns the number of columns of a row.
 func (e *Extractor) Width() (width int) {
 	for _, b := range e.blocks {

@@ -151,7 +151,8 @@ func TestDescriptorsCountEqually(t *testing.T) {
 	for _, average := range []bool{false, true} {
 		e := mustNew(t, allPlain, set, func(s *Settings) { s.MirrorAverage = average })
 		row := describeSet(t, e, set, Options{}).Set.X[0].Row(0)
-		for i, width := range e.Widths() {
+		for i, b := range e.blocks {
+			width := b.length
 			if squares := kernels.Dot(row[:width], row[:width]); !(math.Abs(squares-0.2) < 1e-5) {
 				t.Errorf("descriptor %d has %g of the row", i, squares)
 			}

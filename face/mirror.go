@@ -33,11 +33,11 @@ var (
 	}
 )
 
-// MirrorView returns the view to which a mirror image of the named view belongs,
+// mirrorView returns the view to which a mirror image of the named view belongs,
 // among views. Left and right change places, and so do "-30" and "30" or "+30".
 // Such a view need not exist yet. A name that says nothing of direction, like
 // "sketch", "cam-1" or a number whose negative is not a view, stays as it is.
-func MirrorView(name string, views []string) string {
+func mirrorView(name string, views []string) string {
 	swapped := words.ReplaceAllStringFunc(name, func(word string) string {
 		if other, ok := otherSide[word]; ok {
 			return other
@@ -78,7 +78,7 @@ func (s Settings) mirrorViews(views []string) (all []string, mirrored []int) {
 	for _, view := range views {
 		other, paired := pairs[view]
 		if !paired {
-			other = MirrorView(view, views)
+			other = mirrorView(view, views)
 		}
 		if !slices.Contains(all, other) {
 			all = append(all, other)

@@ -56,8 +56,8 @@ type Settings struct {
 	Landmarks int `json:"landmarks,omitempty"`
 	// Mirror adds each image's mirror image to training sets.
 	Mirror bool `json:"mirror,omitempty"`
-	// MirrorViews pairs views that are each other's mirror image, where
-	// [MirrorView] cannot tell from their names. One direction is enough.
+	// MirrorViews pairs views that are each other's mirror image, where their
+	// names do not tell. One direction is enough.
 	MirrorViews map[string]string `json:"mirror_views,omitempty"`
 	// MirrorAverage averages every descriptor with that of the mirror image.
 	MirrorAverage bool `json:"mirror_average,omitempty"`

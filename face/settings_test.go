@@ -136,7 +136,7 @@ func TestMirrorView(t *testing.T) {
 		"bright": "bright", "upright": "upright", "sketch": "sketch", "0": "0", "+0": "+0", "2": "2", "cam-1": "cam-1",
 		"-30": "30", "30": "-30", "+45": "-45", "-45": "+45", "yaw-15": "yaw15", "yaw15": "yaw-15", "+22.5deg": "-22.5deg",
 	} {
-		if got := MirrorView(name, views); got != want {
+		if got := mirrorView(name, views); got != want {
 			t.Errorf("%q: got %q, want %q", name, got, want)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/crossview-ml/crossview/internal/lists"
 )
 
 // ProtocolOptions adjusts a protocol. The zero value gives the usual one.
@@ -170,7 +172,7 @@ func (r *roster) thinned(rows []int, most int) []int {
 		return rows
 	}
 	var kept []int
-	videos, _ := groups(pick(r.items, rows))
+	videos, _ := groups(lists.Pick(r.items, rows))
 	for _, video := range videos {
 		frames := r.rows[r.items[rows[video[0]]]]
 		for i, n := 0, min(most, len(frames)); i < n; i++ {

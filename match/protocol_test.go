@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/kernels"
 )
 
@@ -201,7 +202,7 @@ func runVideo(t *testing.T, list *PairList, a *album) (accuracies []float64) {
 		p := must(NewProtocol(list, a.names, nil, ProtocolOptions{Restricted: restricted}))
 		v := must(p.Run(t.Context(), func(_ context.Context, f *Fold) (Encoder, error) {
 			checkApart(t, f)
-			videos, _ := groups(pick(f.roster.items, f.Train))
+			videos, _ := groups(lists.Pick(f.roster.items, f.Train))
 			if longest := slices.MaxFunc(videos, func(a, b []int) int { return len(a) - len(b) }); len(longest) != 40 {
 				t.Errorf("trains on up to %d frames of a video", len(longest))
 			}
@@ -232,7 +233,7 @@ func TestVideoProtocol(t *testing.T) {
 	// Matched pairs link videos 0, 1 and 2, and apart from them 3 and 4.
 	fold := must(NewProtocol(list, a.names, nil, ProtocolOptions{Restricted: true, MaxFrames: 2})).Folds[0]
 	want := []string{"frames/P20/0/0.6.jpg", "frames/P20/0/0.16.jpg", "frames/P20/1/1.21.jpg", "frames/P20/1/1.61.jpg"}
-	if !slices.Equal(pick(a.names, fold.Train[:4]), want) || !slices.Equal(fold.Label[:11], []int{0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2}) || len(fold.Train) != 20*5*2 {
-		t.Errorf("trains on %v as %v", pick(a.names, fold.Train), fold.Label)
+	if !slices.Equal(lists.Pick(a.names, fold.Train[:4]), want) || !slices.Equal(fold.Label[:11], []int{0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2}) || len(fold.Train) != 20*5*2 {
+		t.Errorf("trains on %v as %v", lists.Pick(a.names, fold.Train), fold.Label)
 	}
 }

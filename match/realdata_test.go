@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/crossview-ml/crossview/dataset"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/internal/simdtest"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -40,7 +41,7 @@ func descriptors(t *testing.T) (*dataset.Set, Set) {
 func TestLFWTenFolds(t *testing.T) {
 	data, set := descriptors(t)
 	list := publishedPairs(t, "lfw/pairs.txt")
-	p := must(NewProtocol(list, data.Name, pick(data.Classes, data.Label), ProtocolOptions{}))
+	p := must(NewProtocol(list, data.Name, lists.Pick(data.Classes, data.Label), ProtocolOptions{}))
 	for _, fold := range p.Folds {
 		checkApart(t, fold)
 	}
@@ -49,14 +50,14 @@ func TestLFWTenFolds(t *testing.T) {
 	near(t, "accuracy", v.Accuracy.Mean, 0.978, 0.003)
 
 	data = must(dataset.Read(dataset.Options{}, dataPath(t, "lfw/grey64.npz")))
-	first := must(NewProtocol(list, data.Name, pick(data.Classes, data.Label), ProtocolOptions{})).Folds[0]
+	first := must(NewProtocol(list, data.Name, lists.Pick(data.Classes, data.Label), ProtocolOptions{})).Folds[0]
 	t.Logf("on all images, fold 1 trains on %d of %d people and tunes on %d pairs", len(first.Train), slices.Max(first.Label)+1, len(first.tuning))
 	checkApart(t, first)
 }
 
 func TestLFWFolderOfOneFold(t *testing.T) {
 	data := must(dataset.Read(dataset.Options{}, dataPath(t, "lfw/fold1")))
-	p := must(NewProtocol(publishedPairs(t, "lfw/pairs.txt"), data.Name, pick(data.Classes, data.Label), ProtocolOptions{Fold: 1}))
+	p := must(NewProtocol(publishedPairs(t, "lfw/pairs.txt"), data.Name, lists.Pick(data.Classes, data.Label), ProtocolOptions{Fold: 1}))
 	if fold := must(p.Score(t.Context(), unitRows(1, data.Len(), 8))).Folds[0]; !fold.WithinFold || len(fold.Pairs) != 600 {
 		t.Errorf("got %+v", fold)
 	}

@@ -15,6 +15,7 @@ import (
 	"math"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -60,18 +61,7 @@ func (s Set) Select(rows []int) Set {
 	for i, row := range rows {
 		origin[i] = s.address(row)
 	}
-	return Set{X: s.X.Gather(rows), Label: pick(s.Label, rows), View: pick(s.View, rows), ID: pick(s.ID, rows), origin: origin}
-}
-
-func pick[T any](values []T, rows []int) []T {
-	if values == nil {
-		return nil
-	}
-	picked := make([]T, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
+	return Set{X: s.X.Gather(rows), Label: lists.Pick(s.Label, rows), View: lists.Pick(s.View, rows), ID: lists.Pick(s.ID, rows), origin: origin}
 }
 
 // groups lists the rows of each distinct label, in order of first appearance,

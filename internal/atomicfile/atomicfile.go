@@ -117,13 +117,17 @@ func (f *File) Commit() error {
 	if err := f.pending.CloseAtomicallyReplace(); err != nil {
 		return f.describe(err)
 	}
-	// The new name survives a power cut once its folder is synced. Not every file
-	// system can do that, and the file is in place either way.
-	if folder, err := os.Open(filepath.Dir(f.out.Name())); err == nil {
+	SyncFolderOf(f.out.Name())
+	return nil
+}
+
+// SyncFolderOf makes a file's new name survive a power cut. Not every file system
+// can do that, and the file is in place either way.
+func SyncFolderOf(path string) {
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
 		_ = folder.Sync()
 		_ = folder.Close()
 	}
-	return nil
 }
 
 // Discard drops what was written. After Commit it does nothing.

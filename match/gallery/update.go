@@ -117,10 +117,6 @@ func (w workFolder) replace(target string, g *Gallery) error {
 	if err := os.Rename(next, target); err != nil {
 		return err
 	}
-	// Not every file system can sync a folder, and the file is in place either way.
-	if folder, err := os.Open(filepath.Dir(target)); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
+	atomicfile.SyncFolderOf(target)
 	return nil
 }
