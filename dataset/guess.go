@@ -16,6 +16,8 @@ var (
 	pathNames    = []string{"path", "file", "filename", "filepath", "imagepath", "image", "img"}
 	featureNames = []string{"x", "fea", "features", "feature", "embedding", "embeddings", "vector", "vectors", "data", "inputs", "images"}
 	indexNames   = []string{"index", "idx", "row", "rowid", "rownames", "#", "no", "no.", "nr", "level0", "indexlevel0"}
+	// Before "id", these tell a word such as userid from one such as lipid.
+	identified = []string{"u", "p", "user", "sample", "image", "img", "photo", "face", "item", "patient", "record", "file", "cam", "camera"}
 )
 
 func isUsualName(word string) bool {
@@ -77,6 +79,7 @@ func (l *layout) takeIndex(f *file) {
 func isIdentifier(c table.Column) bool {
 	key, lower := fold(c.Name), strings.ToLower(c.Name)
 	named := slices.Contains(indexNames, key) || key == "fold" || key == "split" || key != "y" && isUsualName(c.Name) ||
+		strings.HasSuffix(key, "id") && slices.Contains(identified, strings.TrimSuffix(key, "id")) ||
 		strings.HasSuffix(c.Name, "Id") || strings.HasSuffix(c.Name, "ID") && c.Name != strings.ToUpper(c.Name) ||
 		slices.ContainsFunc([]string{"_id", " id", "-id", ".id"}, func(end string) bool { return strings.HasSuffix(lower, end) })
 	return named && !isList(c) && !hasFractions(c)

@@ -57,7 +57,7 @@ func viewNames(paths []string) []string {
 }
 
 // joinViews makes each set a view, in order of name. Features stay in separate
-// matrices. A view without labels takes those of one with as many rows.
+// matrices. A view without labels takes those of another.
 func joinViews(sets []*Set, names []string) (*Set, error) {
 	place, views := number(names)
 	if len(views) < len(names) {
@@ -70,8 +70,8 @@ func joinViews(sets []*Set, names []string) (*Set, error) {
 		}
 		s.View, s.Views = make([]int, s.Len()), names[i:i+1]
 		for _, other := range sets {
-			if s.Label == nil && other.Len() == s.Len() {
-				s.Label, s.Classes = other.Label, other.Classes
+			if err := s.borrowLabels(other); err != nil {
+				return nil, fmt.Errorf("view %q: %w", names[i], err)
 			}
 			if s.Name == nil && other.Len() == s.Len() && slices.Equal(s.Label, other.Label) {
 				s.Name = other.Name
@@ -87,6 +87,36 @@ func joinViews(sets []*Set, names []string) (*Set, error) {
 		joined.X = append(joined.X, s.X[0])
 	}
 	return joined, joined.joinTags(ordered)
+}
+
+// borrowLabels gives a view without labels those of another: by name if the two
+// share names, and otherwise by order if they have as many rows.
+func (s *Set) borrowLabels(other *Set) error {
+	if s.Label != nil || other.Label == nil {
+		return nil
+	}
+	byName := map[string]int{}
+	for i, text := range other.Name {
+		if class, seen := byName[text]; seen && class != other.Label[i] {
+			byName[text] = none
+		} else {
+			byName[text] = other.Label[i]
+		}
+	}
+	isShared := func(text string) bool { _, found := byName[text]; return found }
+	if slices.Equal(s.Name, other.Name) || !slices.ContainsFunc(s.Name, isShared) {
+		if other.Len() == s.Len() {
+			s.Label, s.Classes = other.Label, other.Classes
+		}
+		return nil
+	}
+	for _, text := range s.Name {
+		if !isShared(text) || byName[text] == none {
+			return fmt.Errorf("it has no labels, and the view that has them does not give one to the name %q", text)
+		}
+		s.Label, s.Classes = append(s.Label, byName[text]), other.Classes
+	}
+	return nil
 }
 
 // concatenate returns the rows of the sets, one after another, in one feature space.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/crossview-ml/crossview/internal/lists"
 )
 
 // labelFile holds the labels, and any views and names, of rows in another file.
@@ -90,7 +92,7 @@ func (l *labelFile) attach(t *tags, indices []int) error {
 	}
 	for r := range roles {
 		if r == label || t[r] == nil {
-			t[r] = pick(l.tags[r], chosen)
+			t[r] = lists.Pick(l.tags[r], chosen)
 		}
 	}
 	return nil

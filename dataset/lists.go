@@ -24,18 +24,6 @@ func mapped[T, U any](items []T, f func(T) U) []U {
 	return results
 }
 
-// pick returns the chosen items, or nil if there are none to choose from.
-func pick[T any](items []T, chosen []int) []T {
-	if items == nil {
-		return nil
-	}
-	picked := make([]T, len(chosen))
-	for i, index := range chosen {
-		picked[i] = items[index]
-	}
-	return picked
-}
-
 // span returns start, start+step and so on, below end.
 func span(start, end, step int) []int {
 	rows := make([]int, 0, max(0, end-start)/step+1)

@@ -164,6 +164,11 @@ func (f *file) checkTyping(s *Set, t tags) error {
 	if pair := lookAlikes(s.Classes); pair != nil {
 		f.note("the labels %q and %q look alike, but are read as two classes", pair[0], pair[1])
 	}
+	for _, missing := range []string{"NA", "N/A", "#N/A", "NULL", "?"} {
+		if slices.Contains(s.Classes, missing) {
+			f.note("the label %q is read as a class; if it marks rows without a label, delete them", missing)
+		}
+	}
 	last := s.Len() - 1
 	for _, texts := range t {
 		if texts != nil && last > 0 && slices.Index(texts, texts[last]) == last &&

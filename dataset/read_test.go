@@ -93,12 +93,15 @@ func TestFolders(t *testing.T) {
 func TestSeveralFiles(t *testing.T) {
 	inFolder(t, "set-b.csv", "label,u\nx,1\ny,2\n", "set-a.csv", "3,4\n5,6\n", "labels.txt", "Ann Lee\nBo\n", "numbers.txt", "7\n8\n",
 		"named.csv", "name,u\nq,1\np,2\n", "by-name.csv", "name,person,view\np,Ann,l\nq,Bo,r\nr,Cy,r\n", "one.csv", "1,2\n",
-		"series.csv", ",0\n0,7\n1,8\n", "views.csv", "view,u\nl,1\n", "wide.csv", "view,u,v\nr,1,2\n")
+		"series.csv", ",0\n0,7\n1,8\n", "views.csv", "view,u\nl,1\n", "wide.csv", "view,u,v\nr,1,2\n",
+		"sorted.csv", "name,label,u\np,Ann,3\nq,Bo,4\n", "other.csv", "name,u\nq,1\nr,2\n")
 	for _, c := range []struct{ paths, labels, want string }{
 		{"set-b.csv set-a.csv", "", "/x/a 3 4 | /y/a 5 6 | /x/b 1 | /y/b 2"},
 		{"photo=set-a.csv", "labels.txt", "/Ann Lee/photo 3 4 | /Bo/photo 5 6"},
 		{"set-a.csv", "series.csv", "/7/ 3 4 | /8/ 5 6"},
 		{"named.csv", "by-name.csv", "q/Bo/r 1 | p/Ann/l 2"},
+		{"a=sorted.csv b=named.csv", "", "p/Ann/a 3 | q/Bo/a 4 | q/Bo/b 1 | p/Ann/b 2"},
+		{"a=sorted.csv b=other.csv", "", `!does not give one to the name "r"`},
 		{"views.csv views.csv", "", "//l 1 | //l 1"},
 		{"set-a.csv", "by-name.csv", "!it has 2 rows, but by-name.csv has 3 labels"},
 		{"set-a.csv", "one.csv", "!found no labels"},

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/internal/table"
 )
 
@@ -122,11 +123,11 @@ func (r *rowReader) imagePath(cell string) string {
 
 func (r *rowReader) makeSet(b *table.Batch, good []int) (s *Set, t tags, err error) {
 	for kind, j := range r.tag {
-		t[kind] = pick(b.Text[j], good)
+		t[kind] = lists.Pick(b.Text[j], good)
 	}
 	s = &Set{X: []blas.Matrix{gather(b.X, good)}, Columns: r.features}
 	if r.path != none {
-		cells := pick(b.Text[r.path], good)
+		cells := lists.Pick(b.Text[r.path], good)
 		s = &Set{Images: &Images{Paths: mapped(cells, r.imagePath)}}
 		if r.numbers != nil {
 			s.Images.Landmarks = mapped(good, b.X.Row)

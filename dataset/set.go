@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/model"
 )
 
@@ -98,10 +99,10 @@ func (s *Set) Subset(rows []int) *Set {
 		slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(s.View[a], s.View[b]) })
 	}
 	sub := *s
-	sub.Label, sub.View, sub.Name = pick(s.Label, rows), pick(s.View, rows), pick(s.Name, rows)
+	sub.Label, sub.View, sub.Name = lists.Pick(s.Label, rows), lists.Pick(s.View, rows), lists.Pick(s.Name, rows)
 	if s.Images != nil {
 		images := *s.Images
-		images.Paths, images.Pixels, images.Landmarks = pick(images.Paths, rows), pick(images.Pixels, rows), pick(images.Landmarks, rows)
+		images.Paths, images.Pixels, images.Landmarks = lists.Pick(images.Paths, rows), lists.Pick(images.Pixels, rows), lists.Pick(images.Landmarks, rows)
 		sub.Images = &images
 		return &sub
 	}
@@ -148,7 +149,7 @@ func (s *Set) Samples() []model.Samples {
 	labels, views := s.denseLabels(), s.ViewRows()
 	samples := make([]model.Samples, len(views))
 	for v, rows := range views {
-		if samples[v].Label = pick(labels, rows); len(s.X) > 1 {
+		if samples[v].Label = lists.Pick(labels, rows); len(s.X) > 1 {
 			samples[v].X = s.X[v]
 		} else {
 			samples[v].X = gather(s.X[0], rows)
@@ -176,5 +177,5 @@ func (s *Set) denseLabels() []int {
 			next++
 		}
 	}
-	return pick(dense, s.Label)
+	return lists.Pick(dense, s.Label)
 }

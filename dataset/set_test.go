@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/lists"
 )
 
 func column(values ...float32) blas.Matrix { return blas.Wrap(len(values), 1, values) }
@@ -90,7 +91,7 @@ func TestValidate(t *testing.T) {
 
 func TestSplits(t *testing.T) {
 	s, paired := randomSet(t, 200, 1), twoSpaces(t, "a a a b b b c")
-	classesOf := func(rows []int) []int { return slices.Compact(slices.Sorted(slices.Values(pick(s.Label, rows)))) }
+	classesOf := func(rows []int) []int { return slices.Compact(slices.Sorted(slices.Values(lists.Pick(s.Label, rows)))) }
 	for seed := range uint64(20) {
 		train, test := s.SplitClasses(0.3, seed)
 		equal(t, []int{len(train) + len(test), len(classesOf(train)), len(classesOf(test))}, []int{200, 5, 2})
@@ -101,7 +102,7 @@ func TestSplits(t *testing.T) {
 		equal(t, []int{len(train), len(test), len(classesOf(train)), len(classesOf(test))}, []int{150, 50, 7, 7})
 
 		train, _ = paired.SplitRows(0.99, seed)
-		equal(t, pick(paired.Label, train), []int{0, 1, 2, 0, 1, 2})
+		equal(t, lists.Pick(paired.Label, train), []int{0, 1, 2, 0, 1, 2})
 		equal(t, mapped(train[:3], func(i int) int { return i + 7 }), train[3:])
 	}
 	_, test := newSet(t, column(1, 2), "a a", "").SplitClasses(0.5, 1)

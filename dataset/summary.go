@@ -8,6 +8,7 @@ import (
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/internal/array"
+	"github.com/crossview-ml/crossview/internal/lists"
 )
 
 // Summary says what a set holds and what is wrong with it.
@@ -89,7 +90,7 @@ func countOf(numbers []int, value int) int {
 // summarizeView also counts the view in viewsOfClass for each class that it has.
 func (s *Set) summarizeView(rows, viewsOfClass []int) ViewSummary {
 	one := ViewSummary{Rows: len(rows)}
-	for _, class := range slices.Compact(slices.Sorted(slices.Values(pick(s.Label, rows)))) {
+	for _, class := range slices.Compact(slices.Sorted(slices.Values(lists.Pick(s.Label, rows)))) {
 		viewsOfClass[class]++
 		one.Classes++
 	}

@@ -28,6 +28,8 @@ var csvCases = []textCase{
 	{title: "quotes and spaces", text: "\"label\", \"u\", v,\n\"a\", \"1.5\" , -2,\n b ,0.25,400,\n", want: labelled},
 	{title: "pandas index", text: ",label,u,v\n7,a,1.5,-2\n3,b,0.25,400\n", want: labelled},
 	{title: "ids", text: "Unnamed: 0,label,u,v,scan_id,PhotoId,remark\n0,a,1.5,-2,5,6,x\n1,b,0.25,400,7,8,y\n", want: labelled},
+	{title: "a placeholder among words", text: "label,u,v,glasses\na,1.5,-2,None\nb,0.25,400,dark\n", want: labelled},
+	{title: "ids in one word", text: "label,u,lipid,userid,SAMPLEID\na,1.5,-2,5,6\nb,0.25,400,5,8\n", want: labelled},
 	{title: "numbered header, label last", text: "0,1,0\n1.5,-2,7\n0.25,400,8\n", want: "/7/ 1.5 -2 | /8/ 0.25 400"},
 	{title: "numbered header with index", text: ",0,1\n0,1.5,-2\n1,0.25,400\n", want: unlabelled},
 	{title: "numbers as names", text: "sample,400,410\na,1.5,-2\nb,0.25,400\n", want: labelled},
@@ -123,11 +125,11 @@ func TestGuessesAreNoted(t *testing.T) {
 	for i := range 20 {
 		text += fmt.Sprintf("%d,%c,%d,0.5\n", i, "aA"[i%2], 7*i)
 	}
-	inFolder(t, "data.csv", text)
+	inFolder(t, "data.csv", text+"20,NA,1,0.5\n")
 	var notes string
 	_, err := Read(Options{Note: func(note string) { notes += note + "\n" }}, "data.csv")
 	must(t, err)
-	for _, want := range []string{"data.csv: skipped the text above line 2", `1 "index" as an index`, `2 "species" as the label`, "look alike", `"serial" has another whole number`} {
+	for _, want := range []string{"data.csv: skipped the text above line 2", `1 "index" as an index`, `2 "species" as the label`, "look alike", `"NA" is read as a class`, `"serial" has another whole number`} {
 		if !strings.Contains(notes, want) {
 			t.Errorf("no %q in:\n%s", want, notes)
 		}

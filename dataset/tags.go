@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/crossview-ml/crossview/internal/array"
+	"github.com/crossview-ml/crossview/internal/lists"
 )
 
 // role is a kind of text that a row can have.
@@ -53,10 +54,10 @@ type tags [roles][]string
 
 func (s *Set) tags() (t tags) {
 	if t[name] = s.Name; s.Label != nil {
-		t[label] = pick(s.Classes, s.Label)
+		t[label] = lists.Pick(s.Classes, s.Label)
 	}
 	if s.View != nil {
-		t[view] = pick(s.Views, s.View)
+		t[view] = lists.Pick(s.Views, s.View)
 	}
 	return t
 }
@@ -136,7 +137,7 @@ func ShareClasses(sets ...*Set) {
 	index, classes := number(all)
 	for _, s := range sets {
 		if s.Label != nil {
-			s.Label, s.Classes, index = pick(index, s.Label), classes, index[len(s.Classes):]
+			s.Label, s.Classes, index = lists.Pick(index, s.Label), classes, index[len(s.Classes):]
 		}
 	}
 }

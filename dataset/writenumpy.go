@@ -8,6 +8,7 @@ import (
 
 	"github.com/crossview-ml/crossview/internal/array"
 	"github.com/crossview-ml/crossview/internal/atomicfile"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/internal/npy"
 	"github.com/crossview-ml/crossview/internal/table"
 )
@@ -60,13 +61,13 @@ func (s *Set) addTo(archive *npy.Archive) {
 // addByView writes one array if all views have the same texts, or else one for each.
 func (s *Set) addByView(archive *npy.Archive, r role, texts []string) {
 	views := s.ViewRows()
-	first := pick(texts, views[0])
-	if !slices.ContainsFunc(views, func(rows []int) bool { return !slices.Equal(pick(texts, rows), first) }) {
+	first := lists.Pick(texts, views[0])
+	if !slices.ContainsFunc(views, func(rows []int) bool { return !slices.Equal(lists.Pick(texts, rows), first) }) {
 		archive.AddText(r.String(), first)
 		return
 	}
 	for v, rows := range views {
-		archive.AddText(r.String()+"_"+s.Views[v], pick(texts, rows))
+		archive.AddText(r.String()+"_"+s.Views[v], lists.Pick(texts, rows))
 	}
 }
 

@@ -107,6 +107,9 @@ func (f *File) Decode() (img image.Image, err error) {
 	} else {
 		img, _, err = image.Decode(bytes.NewReader(f.data))
 	}
+	if deep, ok := img.(*image.Gray16); ok && err == nil {
+		img, err = fromGray16(deep)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot decode the image: %w", err)
 	}

@@ -98,7 +98,7 @@ func decodeNetpbm(data []byte) (image.Image, error) {
 	if len(rest) < length {
 		return nil, io.ErrUnexpectedEOF
 	}
-	samples := make([]uint8, count)
+	samples := make([]uint16, count)
 	for i := range samples {
 		var value int
 		switch {
@@ -114,29 +114,7 @@ func decodeNetpbm(data []byte) (image.Image, error) {
 		if value > h.maxValue {
 			return nil, fmt.Errorf("a sample is %d, above the header's maximum of %d", value, h.maxValue)
 		}
-		samples[i] = uint8((value*255 + h.maxValue/2) / h.maxValue)
+		samples[i] = uint16(value)
 	}
-	return FromSamples(samples, h.width, h.height, h.channels), nil
-}
-
-// FromSamples returns the image whose pixels lie row by row in samples, as grey,
-// grey and alpha, RGB or RGBA (1 to 4 channels). It may share their memory.
-func FromSamples(samples []uint8, width, height, channels int) image.Image {
-	bounds := image.Rect(0, 0, width, height)
-	switch channels {
-	case 1:
-		return &image.Gray{Pix: samples, Stride: width, Rect: bounds}
-	case 4:
-		return &image.NRGBA{Pix: samples, Stride: 4 * width, Rect: bounds}
-	}
-	img := image.NewNRGBA(bounds)
-	for i := range width * height {
-		in, out := samples[i*channels:], (*[4]uint8)(img.Pix[4*i:])
-		if channels == 2 {
-			*out = [4]uint8{in[0], in[0], in[0], in[1]}
-		} else {
-			*out = [4]uint8{in[0], in[1], in[2], 255}
-		}
-	}
-	return img
+	return fromDeepSamples(samples, h.maxValue, h.width, h.height, h.channels)
 }

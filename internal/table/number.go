@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -86,13 +87,24 @@ func meantAsNumber(cell string) bool {
 	if _, ok := parseNumber([]byte(strings.Replace(cell, ",", ".", 1)), '.'); ok {
 		return true
 	}
-	switch cell = strings.ToLower(strings.TrimLeft(cell, "+-\u2212")); cell {
-	case "nan", "inf", "infinity", "na", "n/a", "null", "none", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#num!":
+	if isPlaceholder(cell) {
 		return true
 	}
+	cell = strings.TrimLeft(cell, signs)
 	return strings.ContainsFunc(cell, unicode.IsDigit) && !strings.ContainsFunc(cell, func(c rune) bool {
 		return !unicode.IsDigit(c) && !unicode.IsSpace(c) && !unicode.Is(unicode.Sc, c) && !strings.ContainsRune(".,'%", c)
 	})
+}
+
+const signs = "+-\u2212"
+
+// isPlaceholder reports whether a cell is a word that programs write for want of a number.
+func isPlaceholder(cell string) bool {
+	switch strings.ToLower(strings.TrimLeft(cell, signs)) {
+	case "nan", "inf", "infinity", "na", "n/a", "null", "none", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#num!":
+		return true
+	}
+	return false
 }
 
 // notNumber says why a cell cannot be read as a number.
@@ -144,6 +156,8 @@ func CheckLength(count, width int) string {
 
 // Describe works out a column from its first cells.
 func Describe(name string, cells []string) Column {
+	// Among words, "None" or "NA" is one more word.
+	hasWords := slices.ContainsFunc(cells, func(cell string) bool { return cell != "" && !meantAsNumber(cell) })
 	c := Column{Name: name, Width: 1, Sample: cells}
 	var widths []int
 	for _, cell := range cells {
@@ -157,7 +171,7 @@ func Describe(name string, cells []string) Column {
 				continue
 			}
 		}
-		if c.Kind < Number && meantAsNumber(cell) {
+		if c.Kind < Number && meantAsNumber(cell) && (!hasWords || !isPlaceholder(cell)) {
 			c.Kind = Number
 		} else if cell != "" {
 			c.Kind = max(c.Kind, Text)
