@@ -26,8 +26,9 @@ type centred struct {
 	meanErrors [][]float32
 	// scale multiplies each centred column.
 	scale []float32
-	// variance is the mean variance of the scaled columns.
-	variance float64
+	// variances are those of the scaled columns, and variance is their mean.
+	variances []float64
+	variance  float64
 	// rounding bounds the variance that each scaled column owes to being
 	// stored in float32 at its offset.
 	rounding []float64
@@ -71,7 +72,7 @@ func (c *centred) setScale(variances, offsets []float64, standardize bool) error
 	if largest < leastVariance {
 		return errors.New("no feature varies from row to row within a view")
 	}
-	c.scale, c.rounding = make([]float32, c.width), make([]float64, c.width)
+	c.scale, c.variances, c.rounding = make([]float32, c.width), make([]float64, c.width), make([]float64, c.width)
 	for j, variance := range variances {
 		rounding := epsilon * epsilon * offsets[j] * offsets[j]
 		switch {
@@ -82,8 +83,8 @@ func (c *centred) setScale(variances, offsets []float64, standardize bool) error
 			c.scale[j] = float32(1 / math.Sqrt(variance))
 		}
 		square := float64(c.scale[j]) * float64(c.scale[j])
-		c.variance += variance * square / float64(c.width)
-		c.rounding[j] = rounding * square
+		c.variances[j], c.rounding[j] = variance*square, rounding*square
+		c.variance += c.variances[j] / float64(c.width)
 	}
 	if c.variance == 0 {
 		return errors.New("no feature varies by more than its rounding")

@@ -10,7 +10,7 @@ import (
 // principalAxes returns up to k unit axes of c, as rows, and the variance along
 // each. It stops at the numerical rank.
 func (c *centred) principalAxes(ctx context.Context, k int) ([]float64, blas.Matrix, error) {
-	k = min(k, c.width, c.rows-len(c.means))
+	k = min(k, c.mostAxes())
 	solve := c.byScatter
 	switch side := min(c.rows, c.width); {
 	case side > max(2048, 16*k):
@@ -31,6 +31,30 @@ func (c *centred) principalAxes(ctx context.Context, k int) ([]float64, blas.Mat
 		}
 	}
 	return variances, axes.RowRange(0, len(variances)), nil
+}
+
+func (c *centred) mostAxes() int { return min(c.width, c.rows-len(c.means)) }
+
+// losesColumns reports whether axes that stop at the numerical rank leave most
+// columns unexplained. At the true rank they would explain all, so these have
+// drowned in the rounding of far larger ones.
+func (c *centred) losesColumns(variances []float64, axes blas.Matrix) bool {
+	explained := make([]float64, c.width)
+	for i, variance := range variances {
+		for j, v := range axes.Row(i) {
+			explained[j] += variance * float64(v) * float64(v)
+		}
+	}
+	var varying, lost int
+	for j, variance := range c.variances {
+		if variance > 100*c.rounding[j] {
+			varying++
+			if explained[j] < 0.9*variance {
+				lost++
+			}
+		}
+	}
+	return 2*lost > varying
 }
 
 // byScatter decomposes x' x, for more rows than columns.

@@ -22,7 +22,8 @@ type Options struct {
 	// encoding needs no view. Otherwise each view loses its own mean.
 	CommonMean bool
 	// Standardize gives each feature unit variance first. Features in
-	// different units need it, and so do most separate spaces.
+	// different units need it, and so do most separate spaces. It is also done
+	// unasked where PCA would lose most features beside a few far larger ones.
 	Standardize bool
 }
 
@@ -105,6 +106,13 @@ func (c *centred) decompose(ctx context.Context, o Options) (s space, err error)
 		}
 		if len(s.variances) == 0 {
 			return s, errors.New("no feature varies by more than its rounding")
+		}
+		if !o.Standardize && len(s.variances) < min(o.Components, c.mostAxes()) && c.losesColumns(s.variances, s.axes) {
+			o.Standardize = true
+			if c, err = centre(c.views, o); err != nil {
+				return s, err
+			}
+			return c.decompose(ctx, o)
 		}
 	}
 	s.width, s.variance = c.width, c.variance

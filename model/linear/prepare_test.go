@@ -76,17 +76,22 @@ func TestPCAStopsAtTheNumericalRank(t *testing.T) {
 			if got := p.Components(0); got != rank {
 				t.Errorf("rank %d, want %d", got, rank)
 			}
+			if got := p.spaces[0].scale != nil; got != standardize {
+				t.Errorf("rank %d: standardised is %v", rank, got)
+			}
 		}
 	}
 }
 
 func TestAColumnInLargeUnitsHidesNoOther(t *testing.T) {
-	x := decaying(100, 5, 0)
-	for i := range x.Rows {
-		x.Row(i)[2] *= 1e5
-	}
-	if got := must(Prepare(t.Context(), []model.Samples{{X: x}}, Options{Components: 5})).Components(0); got != 5 {
-		t.Errorf("%d components", got)
+	for _, shape := range [][2]int{{100, 5}, {30, 200}, {1100, 1030}} {
+		x := decaying(shape[0], shape[1], 0)
+		for i := range x.Rows {
+			x.Row(i)[2] *= 1e5
+		}
+		if got := must(Prepare(t.Context(), []model.Samples{{X: x}}, Options{Components: 5})).Components(0); got != 5 {
+			t.Errorf("%v: %d components", shape, got)
+		}
 	}
 }
 
