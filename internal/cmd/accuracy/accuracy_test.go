@@ -41,11 +41,11 @@ func TestTableOnASyntheticStandIn(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	err := run(t.Context(), []string{"-data", folder, "-tasks", "imm,orl,wiki", "-open", "-columns", "input,linear,dcan", "-splits", "2"}, &out)
+	err := run(t.Context(), []string{"-data", folder, "-tasks", "imm,orl,wiki", "-open", "-columns", "input,linear,dcan,dcan-one", "-splits", "2"}, &out)
 	if err == nil || !strings.Contains(err.Error(), "wiki") || strings.Contains(out.String(), "ORL") {
 		t.Errorf("got %v, want an error for the missing wiki alone", err)
 	}
-	for _, words := range []string{"| Input alone | Best linear | DCAN | DCAN, first layer |", "| 2 splits |", "% over 1 |", "| failed |", "Seconds"} {
+	for _, words := range []string{"| Input alone | Best linear | DCAN | DCAN, one layer |", "| 2 splits |", "% over 1 |", "| failed |", "Seconds"} {
 		if !strings.Contains(out.String(), words) {
 			t.Errorf("%q is missing from:\n%s", words, &out)
 		}

@@ -18,11 +18,8 @@ type column struct {
 	options     crossview.Options
 }
 
-// The columns that the table treats in a way of their own.
-const (
-	bestLinear  = "linear"
-	defaultDCAN = "dcan"
-)
+// bestLinear is the column that the others are set against.
+const bestLinear = "linear"
 
 func columns() []column {
 	return []column{
@@ -33,7 +30,8 @@ func columns() []column {
 		{"crf-sme", "CRF-SME", crossview.Options{Method: crossview.CRFSME}},
 		{"crf-sme-alone", "CRF-SME, no head or fusion", crossview.Options{Method: crossview.CRFSME, Adjust: alone}},
 		{"dcan-paper", "DCAN, paper", crossview.Options{Method: crossview.DCAN, Preset: crossview.Paper}},
-		{defaultDCAN, "DCAN", crossview.Options{Method: crossview.DCAN}},
+		{"dcan", "DCAN", crossview.Options{Method: crossview.DCAN}},
+		{"dcan-one", "DCAN, one layer", crossview.Options{Method: crossview.DCAN, Adjust: oneLayer}},
 		{"dcan-alone", "DCAN, no head or fusion", crossview.Options{Method: crossview.DCAN, Adjust: alone}},
 	}
 }
@@ -45,6 +43,8 @@ func alone(s *crossview.Settings) {
 		s.Feed = recipe.FeedWhitened
 	}
 }
+
+func oneLayer(s *crossview.Settings) { s.DCAN.Layers = s.DCAN.Layers[:min(1, len(s.DCAN.Layers))] }
 
 // easyError is the error of the best linear method below which a task says
 // little about error reduction.
@@ -63,11 +63,7 @@ type table struct {
 func newTable(w io.Writer, columns []column) *table {
 	t := &table{w: w, columns: columns, reductions: map[string][]float64{}}
 	fmt.Fprint(w, "Scores in percent, with one standard error.\n\n")
-	extra := []string{"Errors are over"}
-	if t.has(defaultDCAN) {
-		extra = slices.Insert(extra, 0, "DCAN, first layer")
-	}
-	t.header(extra...)
+	t.header("Errors are over")
 	return t
 }
 
@@ -109,11 +105,6 @@ func (t *table) add(task task, c *evaluate.Comparison) {
 			}
 		}
 		scores, differences, times = append(scores, score), append(differences, difference), append(times, seconds)
-	}
-	if s := standings[defaultDCAN]; s != nil && len(s.Layers) > 0 {
-		scores = append(scores, points("%.1f", s.Layers[0]))
-	} else if t.has(defaultDCAN) {
-		scores = append(scores, "")
 	}
 	t.row(append(scores, c.Spread))
 	t.differences, t.times = append(t.differences, differences), append(t.times, times)
