@@ -73,10 +73,11 @@ func (d *dataFlags) checkOutput(output string, inputs ...string) error {
 // load reads a model, whose columns later tables are then read by.
 func (d *dataFlags) load(path string) (*crossview.Model, error) {
 	model, err := crossview.Load(path)
-	if err == nil {
-		d.options.Expected = model.Info().Columns
+	if err != nil {
+		return nil, fmt.Errorf("cannot load the model: %w", err)
 	}
-	return model, err
+	d.options.Expected = model.Info().Columns
+	return model, nil
 }
 
 // accept makes sure that no output is one of the set's image files. It also lets
