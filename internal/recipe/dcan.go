@@ -78,7 +78,7 @@ func (s *search) chooseDCAN(baseline candidate) candidate {
 		c := s.try(start, best)
 		switch {
 		case len(start.DCAN.Layers) > 1: // a fit is dear, so it gets a second one only if it is in the running
-			if c.err == nil && !(best.tally != nil && best.beats(c)) {
+			if c.err == nil && (best.tally == nil || !best.beats(c)) {
 				c = s.climb(c, axis{anchorTimes(10)})
 			}
 		case start.Feed == FeedPrepared:

@@ -18,9 +18,11 @@ type Split string
 const (
 	// SplitAuto keeps identities apart where there are enough of them. The
 	// paper's preset, which chooses nothing, is then not validated.
-	SplitAuto    Split = ""
+	SplitAuto Split = ""
+	// SplitClasses holds out whole classes.
 	SplitClasses Split = "classes"
-	SplitRows    Split = "rows"
+	// SplitRows holds out some rows of each class.
+	SplitRows Split = "rows"
 	// SplitNone takes the recipe's first guess, without validation.
 	SplitNone Split = "none"
 )

@@ -132,7 +132,7 @@ func verificationErrors(set match.Set) []float32 {
 			mates = slices.DeleteFunc(mates, ownView)
 		}
 		for found, tries := 0, 0; len(mates) > 0 && found < draws && tries < 8*draws; tries++ {
-			if rival := rng.IntN(len(set.Label)); set.Label[rival] != label && !(across && ownView(rival)) {
+			if rival := rng.IntN(len(set.Label)); set.Label[rival] != label && (!across || !ownView(rival)) {
 				for _, other := range [2]int{mates[rng.IntN(len(mates))], rival} {
 					scores = append(scores, float32(kernels.Dot(set.X.Row(row), set.X.Row(other))))
 					same, owner = append(same, other != rival), append(owner, row)

@@ -65,7 +65,7 @@ func makeFolds(data Data, split Split, count int, seed uint64) []*fold {
 			return held(v, row) && !data.mirrored(v, row) && (split == SplitRows || ranks[v][row] < heldOutPerClass)
 		})
 		// Split by rows, a mirror image could be that of a held-out row.
-		f.data = data.subset(func(v, row int) bool { return !held(v, row) && !(split == SplitRows && data.mirrored(v, row)) })
+		f.data = data.subset(func(v, row int) bool { return !held(v, row) && (split != SplitRows || !data.mirrored(v, row)) })
 		if testable(f.heldOut) && testable(f.data.Views) {
 			folds = append(folds, f)
 		}
