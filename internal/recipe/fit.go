@@ -123,7 +123,7 @@ func (f *fitter) fit(ctx context.Context, s Settings, sp *space, inputs []model.
 
 // learn trains the neural part, unless the last fit differed only in what follows it.
 func (f *fitter) learn(ctx context.Context, s Settings, sp *space, projection stages, run *fit.Run) (*learned, error) {
-	s.Head, s.Join = Projection{}, 0
+	s.Head, s.Join, s.Lift = Projection{}, 0, 0
 	if s.tidy(); s.key() == f.latestKey {
 		return f.latest, nil
 	}

@@ -261,3 +261,21 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestFinishingAxesReuseTheLearnedLayers(t *testing.T) {
+	options, fits := Options{Adjust: small}, 0
+	f, first := &fitter{data: people(1, 10, 2)}, FirstGuess(people(1, 10, 2), options)
+	for _, change := range slices.Concat(finishingAxes(CRFSME)...) {
+		s, run := first, new(fit.Run)
+		change(&s)
+		if _, err := f.fitWhole(t.Context(), options.finish(s), run); err != nil {
+			t.Fatal(err)
+		}
+		if run.Evaluations > 0 {
+			fits++
+		}
+	}
+	if fits != 1 {
+		t.Errorf("the encoders were trained %d times", fits)
+	}
+}
