@@ -139,8 +139,13 @@ func checkSets(probes, gallery *Set) error {
 func scoreRows(ctx context.Context, probes, gallery blas.Matrix, workers int, visit func(worker, probe int, scores []float32)) error {
 	const tile, mostTiles, mostScores = 20, 4, 1 << 20
 	height := min(probes.Rows, tile*max(1, min(mostTiles, mostScores/tile/gallery.Rows)))
+	// Equal rows must tie exactly. The tiles see to that, but a BLAS rounds a score
+	// by where it lies in the matrix, so without them each is a dot product.
+	tiled := kernels.Active() != kernels.Off
 	var right blas.Right
-	right.SetTransposed(gallery, blas.Float32)
+	if tiled {
+		right.SetTransposed(gallery, blas.Float32)
+	}
 	buffers := make([]blas.Matrix, workers)
 	pool.RunWorkers(workers, (probes.Rows+height-1)/height, func(worker, task int) {
 		if ctx.Err() != nil {
@@ -152,9 +157,15 @@ func scoreRows(ctx context.Context, probes, gallery blas.Matrix, workers int, vi
 		start := task * height
 		block := probes.RowRange(start, min(probes.Rows, start+height))
 		scores := buffers[worker].RowRange(0, block.Rows)
-		var left blas.Left
-		left.Set(block, blas.Float32)
-		blas.Product(scores, &left, &right)
+		if tiled {
+			var left blas.Left
+			left.Set(block, blas.Float32)
+			blas.Product(scores, &left, &right)
+		} else {
+			for i := range block.Rows {
+				kernels.DotRows(scores.Row(i), gallery.Data, gallery.Stride, block.Row(i))
+			}
+		}
 		for i := range block.Rows {
 			visit(worker, start+i, scores.Row(i))
 		}
