@@ -48,26 +48,28 @@ func reportFlops(b *testing.B, flops float64) {
 	b.ReportMetric(flops/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 }
 
-// BenchmarkKernel times the passes over one row's hidden values, on one thread.
+// BenchmarkKernel times the passes over one encoder's hidden values in a block of rows, on one thread.
 func BenchmarkKernel(b *testing.B) {
-	const neighbours, encoderWidth = 10, 100
-	m := gaussian(3, smeHidden)
-	dst, x, y := m.Row(0), m.Row(1), m.Row(2)
-	index := []int32{3, 17, 8, 0, 12, 19, 5, 14, 1, 9}
+	const rows, width, neighbours = 120, 100, 10
+	m := gaussian(3*rows, width)
+	dst, x, y := m.RowRange(0, rows).Block(), m.RowRange(rows, 2*rows).Block(), m.RowRange(2*rows, 3*rows).Block()
+	links, weights := kernels.NewLinks(rows, func(add func(row, other int32, weight float32)) {
+		for link := range int32(rows * neighbours) {
+			add(link/neighbours, link*37%rows, 1e-6)
+		}
+	})
 	for _, c := range []struct {
 		name     string
 		elements int
 		run      func()
 	}{
-		{"Sigmoid", smeHidden, func() { kernels.Sigmoid(dst, x, y) }},
-		{"Tanh", smeHidden, func() { kernels.Tanh(dst, x, y) }},
-		{"SigmoidBackward", smeHidden, func() { kernels.SigmoidBackward(dst, x, y) }},
-		{"TanhBackward", smeHidden, func() { kernels.TanhBackward(dst, x, y) }},
-		{"Dot", smeHidden, func() { kernels.Dot(x, y) }},
-		{"PairDistances", neighbours * encoderWidth, func() { kernels.PairDistances(dst[:neighbours], x[:encoderWidth], y, encoderWidth, index) }},
-		{"AddPairGradients", neighbours * encoderWidth, func() {
-			kernels.AddPairGradients(dst[:encoderWidth], x[:encoderWidth], y, encoderWidth, index, x[:neighbours])
-		}},
+		{"Sigmoid", rows * width, func() { kernels.Sigmoid(dst, x, y.Data[:width]) }},
+		{"Tanh", rows * width, func() { kernels.Tanh(dst, x, y.Data[:width]) }},
+		{"SigmoidBackward", rows * width, func() { kernels.SigmoidBackward(dst.Data, x.Data, y.Data) }},
+		{"TanhBackward", rows * width, func() { kernels.TanhBackward(dst.Data, x.Data, y.Data) }},
+		{"Dot", rows * width, func() { kernels.Dot(x.Data, y.Data) }},
+		{"PairDistances", links.Len() * width, func() { kernels.PairDistances(dst.Data[:links.Len()], x, y, links) }},
+		{"AddPairGradients", links.Len() * width, func() { kernels.AddPairGradients(dst, x, y, links, weights) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {

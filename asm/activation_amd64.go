@@ -5,22 +5,22 @@ package asm
 // SigmoidAVX2 implements kernels.Sigmoid.
 //
 //go:noescape
-func SigmoidAVX2(dst, z, bias []float32)
+func SigmoidAVX2(b *Block)
 
 // SigmoidAVX512 implements kernels.Sigmoid.
 //
 //go:noescape
-func SigmoidAVX512(dst, z, bias []float32)
+func SigmoidAVX512(b *Block)
 
 // TanhAVX2 implements kernels.Tanh.
 //
 //go:noescape
-func TanhAVX2(dst, z, bias []float32)
+func TanhAVX2(b *Block)
 
 // TanhAVX512 implements kernels.Tanh.
 //
 //go:noescape
-func TanhAVX512(dst, z, bias []float32)
+func TanhAVX512(b *Block)
 
 // ExpAVX2 implements kernels.Exp.
 //

@@ -1,26 +1,22 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 #include "avx512.h"
 #include "loops.h"
+#include "block.h"
 #include "activation.h"
 
-TEXT ·SigmoidAVX512(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), DI
-	MOVQ dst_len+8(FP), CX
-	MOVQ z_base+24(FP), SI
-	MOVQ bias_base+48(FP), DX
+TEXT ·SigmoidAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), ARGS
 	LOAD_CONSTANTS
-	MAP(SIGMOID)
+	FOR_ROWS(MAP_SPLIT(SIGMOID))
 	RETURN
 
-TEXT ·TanhAVX512(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), DI
-	MOVQ dst_len+8(FP), CX
-	MOVQ z_base+24(FP), SI
-	MOVQ bias_base+48(FP), DX
+TEXT ·TanhAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), ARGS
 	LOAD_CONSTANTS
-	MAP(TANH)
+	FOR_ROWS(MAP_SPLIT(TANH))
 	RETURN
 
 TEXT ·ExpAVX512(SB), NOSPLIT, $0-48

@@ -3,6 +3,7 @@
 
 #define LANES 8
 #define VBYTES 32
+#define PANEL_BYTES 64
 
 #define V0 Y0
 #define V1 Y1

@@ -3,6 +3,7 @@
 
 #define LANES 16
 #define VBYTES 64
+#define PANEL_BYTES 320
 
 #define V0 Z0
 #define V1 Z1

@@ -2,11 +2,6 @@
 
 package asm
 
-// Prefetch asks for every cache line of x.
-//
-//go:noescape
-func Prefetch(x []float32)
-
 // ReadMXCSR returns the thread's floating-point control register.
 func ReadMXCSR() uint32
 

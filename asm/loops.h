@@ -34,8 +34,8 @@
 split:
 
 // for AX := range CX { BODY }
-#define MAP(BODY) \
-	SPLIT_LENGTH; \
+#define MAP(BODY) SPLIT_LENGTH; MAP_SPLIT(BODY)
+#define MAP_SPLIT(BODY) \
 	XORL AX, AX; \
 	JMP  test; \
 	PCALIGN $32; \

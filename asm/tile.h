@@ -1,4 +1,4 @@
-// The register-blocked matrix product, and the packing of its operands.
+// The register-blocked matrix product.
 //
 // A tier defines the shape of its tile as EACH_ROW(BEGIN, ROW, EACH, LAST),
 // which expands BEGIN(row pointer) and ROW(EACH, LAST, the row's sums) for each
@@ -112,35 +112,3 @@ finished: \
 
 #define FLOAT_TILE(ROW) TILE(ROW, FLOAT_STEP, FLOAT_STEP, FLOAT_SUMS)
 #define INT_TILE(ROW) TILE(ROW, INT_STEP, INT_STEP, INT_SUMS_TO_FLOAT)
-
-// Copies x into one row of each panel. R8 is the gap from the end of that row
-// to its start in the next panel, and R9 the end of the current one.
-#define PACK(LOAD, STORE) \
-	LOAD(X_I, V0); \
-	VMOVUPS V0, (DI); \
-	ADDQ    $VBYTES, DI; \
-	CMPQ    DI, R9; \
-	JNE     3(PC); \
-	ADDQ    R8, DI; \
-	LEAQ    PANEL_BYTES(DI), R9
-#define PACK_ROW \
-	LEAQ -PANEL_BYTES(R8*4), R8; \
-	LEAQ PANEL_BYTES(DI), R9; \
-	MAP(PACK)
-
-#define FACTOR V8
-#define LOW_HALF V9
-
-// dst[i] = the int16 nearest to x[i]*factor, and above it that of y[i]*factor
-#define QUANTIZE(LOAD, STORE) \
-	LOAD(X_I, V0); \
-	LOAD(Y_I, V1); \
-	VMULPS    FACTOR, V0, V0; \
-	VMULPS    FACTOR, V1, V1; \
-	VCVTPS2DQ V0, V0; \
-	VCVTPS2DQ V1, V1; \
-	VANDPS    LOW_HALF, V0, V0; \
-	VPSLLD    $16, V1, V1; \
-	VORPS     V1, V0, V0; \
-	STORE(V0, DST_I)
-#define QUANTIZE_EACH(LOAD, STORE) LOAD(Z_I, FACTOR); QUANTIZE(LOAD, STORE)

@@ -87,33 +87,3 @@ func Int16Tile4AVX512(t *Tile)
 //
 //go:noescape
 func Int16Tile5AVX512(t *Tile)
-
-// PackRowAVX2 implements kernels.PackRow.
-//
-//go:noescape
-func PackRowAVX2(dst []float32, panelStride int, x []float32)
-
-// PackRowAVX512 implements kernels.PackRow.
-//
-//go:noescape
-func PackRowAVX512(dst []float32, panelStride int, x []float32)
-
-// QuantizeAVX2 implements kernels.Quantize.
-//
-//go:noescape
-func QuantizeAVX2(dst, low, high []float32, factor float32)
-
-// QuantizeAVX512 implements kernels.Quantize.
-//
-//go:noescape
-func QuantizeAVX512(dst, low, high []float32, factor float32)
-
-// QuantizeEachAVX2 implements kernels.QuantizeEach.
-//
-//go:noescape
-func QuantizeEachAVX2(dst, low, high, factor []float32)
-
-// QuantizeEachAVX512 implements kernels.QuantizeEach.
-//
-//go:noescape
-func QuantizeEachAVX512(dst, low, high, factor []float32)

@@ -8,7 +8,6 @@
 
 // Six rows of two vectors: twelve sums, two registers of B, one of A and one
 // for the int16 product fill the register file.
-#define PANEL_BYTES 64
 #define B0 Y12
 #define B1 Y13
 #define ROW1(EACH, LAST, s0, s1, s2, s3, s4) LAST(s0, B0, 0)
@@ -51,31 +50,3 @@ TEXT ·Int16Tile1AVX2(SB), NOSPLIT, $0-8
 TEXT ·Int16Tile2AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), ARGS
 	TILE(ROW2, BOTH_PRODUCTS, SECOND_SUM, INT_SUMS_TO_FLOAT)
-
-TEXT ·PackRowAVX2(SB), NOSPLIT, $0-56
-	MOVQ dst_base+0(FP), DI
-	MOVQ panelStride+24(FP), R8
-	MOVQ x_base+32(FP), SI
-	MOVQ x_len+40(FP), CX
-	PACK_ROW
-	RETURN
-
-TEXT ·QuantizeAVX2(SB), NOSPLIT, $0-76
-	MOVQ dst_base+0(FP), DI
-	MOVQ dst_len+8(FP), CX
-	MOVQ low_base+24(FP), SI
-	MOVQ high_base+48(FP), DX
-	VBROADCASTSS factor+72(FP), FACTOR
-	SPLAT($0xffff, LOW_HALF)
-	MAP(QUANTIZE)
-	RETURN
-
-TEXT ·QuantizeEachAVX2(SB), NOSPLIT, $0-96
-	MOVQ dst_base+0(FP), DI
-	MOVQ dst_len+8(FP), CX
-	MOVQ low_base+24(FP), SI
-	MOVQ high_base+48(FP), DX
-	MOVQ factor_base+72(FP), R8
-	SPLAT($0xffff, LOW_HALF)
-	MAP(QUANTIZE_EACH)
-	RETURN

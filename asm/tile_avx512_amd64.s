@@ -7,7 +7,6 @@
 #include "tile.h"
 
 // Five rows of five vectors: 25 sums, five registers of B and one of A.
-#define PANEL_BYTES 320
 #define B0 Z12
 #define B1 Z13
 #define B2 Z15
@@ -75,31 +74,3 @@ TEXT ·Int16Tile4AVX512(SB), NOSPLIT, $0-8
 TEXT ·Int16Tile5AVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), ARGS
 	INT_TILE(ROW5)
-
-TEXT ·PackRowAVX512(SB), NOSPLIT, $0-56
-	MOVQ dst_base+0(FP), DI
-	MOVQ panelStride+24(FP), R8
-	MOVQ x_base+32(FP), SI
-	MOVQ x_len+40(FP), CX
-	PACK_ROW
-	RETURN
-
-TEXT ·QuantizeAVX512(SB), NOSPLIT, $0-76
-	MOVQ dst_base+0(FP), DI
-	MOVQ dst_len+8(FP), CX
-	MOVQ low_base+24(FP), SI
-	MOVQ high_base+48(FP), DX
-	VBROADCASTSS factor+72(FP), FACTOR
-	SPLAT($0xffff, LOW_HALF)
-	MAP(QUANTIZE)
-	RETURN
-
-TEXT ·QuantizeEachAVX512(SB), NOSPLIT, $0-96
-	MOVQ dst_base+0(FP), DI
-	MOVQ dst_len+8(FP), CX
-	MOVQ low_base+24(FP), SI
-	MOVQ high_base+48(FP), DX
-	MOVQ factor_base+72(FP), R8
-	SPLAT($0xffff, LOW_HALF)
-	MAP(QUANTIZE_EACH)
-	RETURN

@@ -52,16 +52,6 @@ func AxpyAVX2(dst []float32, alpha float32, x []float32)
 //go:noescape
 func AxpyAVX512(dst []float32, alpha float32, x []float32)
 
-// AddSquaresAVX2 implements kernels.AddSquares.
-//
-//go:noescape
-func AddSquaresAVX2(dst, x []float32)
-
-// AddSquaresAVX512 implements kernels.AddSquares.
-//
-//go:noescape
-func AddSquaresAVX512(dst, x []float32)
-
 // SumAVX2 implements kernels.Sum.
 //
 //go:noescape
@@ -91,33 +81,3 @@ func SquaredDistanceAVX2(x, y []float32) float32
 //
 //go:noescape
 func SquaredDistanceAVX512(x, y []float32) float32
-
-// DotRowsAVX2 implements kernels.DotRows.
-//
-//go:noescape
-func DotRowsAVX2(dst, rows []float32, stride int, x []float32)
-
-// DotRowsAVX512 implements kernels.DotRows.
-//
-//go:noescape
-func DotRowsAVX512(dst, rows []float32, stride int, x []float32)
-
-// PairDistancesAVX2 implements kernels.PairDistances.
-//
-//go:noescape
-func PairDistancesAVX2(dst, x, rows []float32, stride int, index []int32)
-
-// PairDistancesAVX512 implements kernels.PairDistances.
-//
-//go:noescape
-func PairDistancesAVX512(dst, x, rows []float32, stride int, index []int32)
-
-// AddPairGradientsAVX2 implements kernels.AddPairGradients.
-//
-//go:noescape
-func AddPairGradientsAVX2(dst, x, rows []float32, stride int, index []int32, weight []float32)
-
-// AddPairGradientsAVX512 implements kernels.AddPairGradients.
-//
-//go:noescape
-func AddPairGradientsAVX512(dst, x, rows []float32, stride int, index []int32, weight []float32)

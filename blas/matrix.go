@@ -6,7 +6,10 @@
 // A shape mismatch is a programmer's mistake, and panics.
 package blas
 
-import "github.com/crossview-ml/crossview/internal/memory"
+import (
+	"github.com/crossview-ml/crossview/internal/memory"
+	"github.com/crossview-ml/crossview/kernels"
+)
 
 // Matrix is a row-major float32 matrix, or a window on one.
 // Element (i, j) is Data[i*Stride+j]. Copies of a Matrix share their elements.
@@ -39,6 +42,9 @@ func (m Matrix) Row(i int) []float32 {
 	start := i * m.Stride
 	return m.Data[start : start+m.Cols : start+m.Cols]
 }
+
+// Block returns m as the kernels take it.
+func (m Matrix) Block() kernels.Block { return kernels.Block(m) }
 
 // RowRange returns the window on rows start to end-1.
 func (m Matrix) RowRange(start, end int) Matrix { return m.window(start, end, 0, m.Cols) }

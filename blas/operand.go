@@ -66,10 +66,8 @@ func (l *Left) SetTransposed(a Matrix, p Precision) {
 	l.words, l.depth, l.quantized = operand{a, true}, a.Rows, p.Quantizes()
 	if l.quantized {
 		l.words.Matrix = aligned(&l.store, pairs(a.Rows), a.Cols, padded(a.Cols))
-		l.measureColumns(a)
-		for k := range l.words.Rows {
-			l.quantizeColumns(l.words.Row(k), a, k)
-		}
+		// Panels that lie side by side are a plain matrix.
+		l.quantizeColumns(kernels.Panels{RowStride: l.words.Stride, PanelStride: kernels.PanelWidth(), Data: l.words.Data}, a)
 	}
 }
 
@@ -101,22 +99,13 @@ func (r *Right) reshape(depth, cols int, p Precision) {
 // Set makes r a copy of b.
 func (r *Right) Set(b Matrix, p Precision) {
 	r.reshape(b.Rows, b.Cols, p)
-	width := kernels.PanelWidth()
-	switch {
-	case b.Cols == 0:
+	switch panels := (kernels.Panels{RowStride: kernels.PanelWidth(), PanelStride: r.panels.Stride, Data: r.panels.Data}); {
 	case kernels.Active() == kernels.Off:
 		r.panels.Copy(b)
 	case r.quantized:
-		r.measureColumns(b)
-		words := aligned(&r.scratch, 1, b.Cols, b.Cols).Data
-		for k := range pairs(b.Rows) {
-			r.quantizeColumns(words, b, k)
-			kernels.PackRow(r.panels.Data[k*width:], r.panels.Stride, words)
-		}
+		r.quantizeColumns(panels, b)
 	default:
-		for k := range b.Rows {
-			kernels.PackRow(r.panels.Data[k*width:], r.panels.Stride, b.Row(k))
-		}
+		kernels.Pack(panels, b.Block())
 	}
 }
 

@@ -35,36 +35,28 @@ func (q *quantizer) resetScales(n int) []float32 {
 	return q.scales[:n]
 }
 
+// quantizeRows writes the words of each row of m, and their scales.
 func (q *quantizer) quantizeRows(words, m Matrix, scales []float32) {
-	// Separate loops let the rows' square roots and divisions overlap.
 	scales, factors := scales[:m.Rows], q.factors[:m.Rows]
-	for i := range scales {
-		row := m.Row(i)
-		kernels.DotRows(scales[i:i+1], row, 0, row)
-	}
+	kernels.DotRows(scales, m.Block(), m.Block())
 	toScales(scales, factors)
-	whole := m.Cols / 2
-	for i, factor := range factors {
-		row, out := m.Row(i), words.Row(i)
-		if kernels.Quantize(out[:whole], row[:whole], row[len(out):], factor); whole < len(out) {
-			kernels.Quantize(out[whole:], row[whole:len(out)], q.zeros[:1], factor)
-		}
+	whole, all := m.Cols/2, words.Cols
+	kernels.Quantize(words.ColRange(0, whole).Block(), m.ColRange(0, whole).Block(), m.ColRange(all, m.Cols).Block(), factors)
+	if whole < all {
+		kernels.Quantize(words.ColRange(whole, all).Block(), m.ColRange(whole, all).Block(), kernels.Repeat(q.zeros[:1], m.Rows), factors)
 	}
 }
 
-func (q *quantizer) measureColumns(m Matrix) {
+// quantizeColumns writes the words of each column of m, and sets their scales.
+func (q *quantizer) quantizeColumns(words kernels.Panels, m Matrix) {
 	scales := q.resetScales(m.Cols)
-	for i := range m.Rows {
-		kernels.AddSquares(scales, m.Row(i))
+	factors := q.factors[:m.Cols]
+	kernels.AddSquares(scales, m.Block())
+	toScales(scales, factors)
+	whole, all := m.Rows/2, pairs(m.Rows)
+	kernels.PackQuantized(words, m.RowRange(0, whole).Block(), m.RowRange(all, m.Rows).Block(), factors)
+	if whole < all && m.Cols > 0 {
+		words.Data = words.Data[whole*words.RowStride:]
+		kernels.PackQuantized(words, m.RowRange(whole, all).Block(), kernels.Repeat(q.zeros[:m.Cols], 1), factors)
 	}
-	toScales(scales, q.factors)
-}
-
-// quantizeColumns writes word k of each column of m, after measureColumns.
-func (q *quantizer) quantizeColumns(words []float32, m Matrix, k int) {
-	high := q.zeros[:m.Cols]
-	if partner := k + pairs(m.Rows); partner < m.Rows {
-		high = m.Row(partner)
-	}
-	kernels.QuantizeEach(words, m.Row(k), high, q.factors[:m.Cols])
 }

@@ -2,39 +2,44 @@ package kernels
 
 import "math"
 
-// Sigmoid sets dst[i] = 1 / (1 + exp(-(z[i] + bias[i]))). bias may be nil.
+// Sigmoid sets dst[i] = 1 / (1 + exp(-(z[i] + bias[i]))) in each row. bias may be nil.
 // A result that is a normal float32 is within 4 ulp; a smaller one may be 0.
-func Sigmoid(dst, z, bias []float32) { sigmoid(dst, z, checkBias(dst, z, bias)) }
-
-func sigmoidGo(dst, z, bias []float32) {
-	for i := range dst {
-		dst[i] = float32(1 / (1 + math.Exp(-biased(z, bias, i))))
+func Sigmoid(dst, z Block, bias []float32) {
+	if checkBiased(dst, z, bias) {
+		sigmoid(dst, z, bias)
 	}
 }
 
-// Tanh sets dst[i] = tanh(z[i] + bias[i]), within 4 ulp. bias may be nil.
-func Tanh(dst, z, bias []float32) { tanh(dst, z, checkBias(dst, z, bias)) }
+func sigmoidGo(dst, z Block, bias []float32) {
+	activate(dst, z, bias, func(v float64) float64 { return 1 / (1 + math.Exp(-v)) })
+}
 
-func tanhGo(dst, z, bias []float32) {
-	for i := range dst {
-		dst[i] = float32(math.Tanh(biased(z, bias, i)))
+// Tanh sets dst[i] = tanh(z[i] + bias[i]) in each row, within 4 ulp. bias may be nil.
+func Tanh(dst, z Block, bias []float32) {
+	if checkBiased(dst, z, bias) {
+		tanh(dst, z, bias)
 	}
 }
 
-func checkBias(dst, z, bias []float32) []float32 {
-	sameLength(len(dst), len(z))
-	if len(bias) == 0 {
-		return nil
+func tanhGo(dst, z Block, bias []float32) { activate(dst, z, bias, math.Tanh) }
+
+func checkBiased(dst, z Block, bias []float32) (anyRows bool) {
+	if bias != nil {
+		sameLength(dst.Cols, len(bias))
 	}
-	sameLength(len(dst), len(bias))
-	return bias
+	return sameShape(dst, z)
 }
 
-func biased(z, bias []float32, i int) float64 {
-	if bias == nil {
-		return float64(z[i])
+func activate(dst, z Block, bias []float32, activation func(float64) float64) {
+	for j := range dst.Rows {
+		out := dst.row(j)
+		for i, v := range z.row(j) {
+			if bias != nil {
+				v += bias[i]
+			}
+			out[i] = float32(activation(float64(v)))
+		}
 	}
-	return float64(z[i] + bias[i])
 }
 
 // Exp sets dst[i] = exp(x[i]), within 4 ulp from -87 to 88.
@@ -73,5 +78,24 @@ func TanhBackward(dst, grad, h []float32) {
 func tanhBackwardGo(dst, grad, h []float32) {
 	for i, v := range h {
 		dst[i] = grad[i] * (1 - v) * (1 + v)
+	}
+}
+
+// TanhResidualBackward sets dst[i] = weight[j] * (h[i] - target[i]) * (1 - h[i]*h[i])
+// in each row j: the gradient of half the weighted squared errors, before a tanh
+// whose output was h.
+func TanhResidualBackward(dst, h, target Block, weight []float32) {
+	sameLength(dst.Rows, len(weight))
+	if sameShape(dst, h, target) {
+		tanhResidualBackward(dst, h, target, weight)
+	}
+}
+
+func tanhResidualBackwardGo(dst, h, target Block, weight []float32) {
+	for j, w := range weight {
+		out, aim := dst.row(j), target.row(j)
+		for i, v := range h.row(j) {
+			out[i] = w * (v - aim[i]) * (1 - v) * (1 + v)
+		}
 	}
 }

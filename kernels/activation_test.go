@@ -16,8 +16,8 @@ var activations = []struct {
 	kernel func(dst, x []float32)
 	exact  func(x float64) float64
 }{
-	{"sigmoid", func(dst, x []float32) { k.Sigmoid(dst, x, nil) }, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }},
-	{"tanh", func(dst, x []float32) { k.Tanh(dst, x, nil) }, math.Tanh},
+	{"sigmoid", func(dst, x []float32) { k.Sigmoid(k.Repeat(dst, 1), k.Repeat(x, 1), nil) }, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }},
+	{"tanh", func(dst, x []float32) { k.Tanh(k.Repeat(dst, 1), k.Repeat(x, 1), nil) }, math.Tanh},
 	{"exp", k.Exp, math.Exp},
 }
 

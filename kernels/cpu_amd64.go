@@ -23,9 +23,6 @@ func Available() []Tier {
 
 var hasVNNI = cpuid.CPU.Has(cpuid.AVX512VNNI)
 
-// Prefetch hints that x will be read soon.
-func Prefetch(x []float32) { asm.Prefetch(x) }
-
 // FloatMode is a thread's earlier treatment of denormal numbers.
 type FloatMode struct{ mxcsr uint32 }
 

@@ -7,9 +7,6 @@ func Available() []Tier { return []Tier{Off} }
 
 const hasVNNI = false
 
-// Prefetch hints that x will be read soon.
-func Prefetch([]float32) {}
-
 // FloatMode is a thread's earlier treatment of denormal numbers.
 type FloatMode struct{}
 

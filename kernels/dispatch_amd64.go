@@ -7,28 +7,6 @@ import "github.com/crossview-ml/crossview/asm"
 // Each function here picks the active tier's form of a kernel whose arguments
 // have been checked.
 
-func sigmoid(dst, z, bias []float32) {
-	switch active {
-	case AVX512:
-		asm.SigmoidAVX512(dst, z, bias)
-	case AVX2:
-		asm.SigmoidAVX2(dst, z, bias)
-	default:
-		sigmoidGo(dst, z, bias)
-	}
-}
-
-func tanh(dst, z, bias []float32) {
-	switch active {
-	case AVX512:
-		asm.TanhAVX512(dst, z, bias)
-	case AVX2:
-		asm.TanhAVX2(dst, z, bias)
-	default:
-		tanhGo(dst, z, bias)
-	}
-}
-
 func exp(dst, x []float32) {
 	switch active {
 	case AVX512:
@@ -117,17 +95,6 @@ func axpy(dst []float32, alpha float32, x []float32) {
 	}
 }
 
-func addSquares(dst, x []float32) {
-	switch active {
-	case AVX512:
-		asm.AddSquaresAVX512(dst, x)
-	case AVX2:
-		asm.AddSquaresAVX2(dst, x)
-	default:
-		addSquaresGo(dst, x)
-	}
-}
-
 func sum(x []float32) float32 {
 	switch active {
 	case AVX512:
@@ -158,39 +125,6 @@ func squaredDistance(x, y []float32) float32 {
 		return asm.SquaredDistanceAVX2(x, y)
 	default:
 		return squaredDistanceGo(x, y)
-	}
-}
-
-func dotRows(dst, rows []float32, stride int, x []float32) {
-	switch active {
-	case AVX512:
-		asm.DotRowsAVX512(dst, rows, stride, x)
-	case AVX2:
-		asm.DotRowsAVX2(dst, rows, stride, x)
-	default:
-		dotRowsGo(dst, rows, stride, x)
-	}
-}
-
-func pairDistances(dst, x, rows []float32, stride int, index []int32) {
-	switch active {
-	case AVX512:
-		asm.PairDistancesAVX512(dst, x, rows, stride, index)
-	case AVX2:
-		asm.PairDistancesAVX2(dst, x, rows, stride, index)
-	default:
-		pairDistancesGo(dst, x, rows, stride, index)
-	}
-}
-
-func addPairGradients(dst, x, rows []float32, stride int, index []int32, weight []float32) {
-	switch active {
-	case AVX512:
-		asm.AddPairGradientsAVX512(dst, x, rows, stride, index, weight)
-	case AVX2:
-		asm.AddPairGradientsAVX2(dst, x, rows, stride, index, weight)
-	default:
-		addPairGradientsGo(dst, x, rows, stride, index, weight)
 	}
 }
 
@@ -246,38 +180,5 @@ func adamStep(dst, grad, mean, square, l1 []float32, step, meanRate, squareRate,
 		asm.AdamStepAVX2(dst, grad, mean, square, l1, step, meanRate, squareRate, epsilon)
 	default:
 		adamStepGo(dst, grad, mean, square, l1, step, meanRate, squareRate, epsilon)
-	}
-}
-
-func packRow(dst []float32, panelStride int, x []float32) {
-	switch active {
-	case AVX512:
-		asm.PackRowAVX512(dst, panelStride, x)
-	case AVX2:
-		asm.PackRowAVX2(dst, panelStride, x)
-	default:
-		packRowGo(dst, panelStride, x)
-	}
-}
-
-func quantize(dst, low, high []float32, factor float32) {
-	switch active {
-	case AVX512:
-		asm.QuantizeAVX512(dst, low, high, factor)
-	case AVX2:
-		asm.QuantizeAVX2(dst, low, high, factor)
-	default:
-		quantizeGo(dst, low, high, factor)
-	}
-}
-
-func quantizeEach(dst, low, high, factor []float32) {
-	switch active {
-	case AVX512:
-		asm.QuantizeEachAVX512(dst, low, high, factor)
-	case AVX2:
-		asm.QuantizeEachAVX2(dst, low, high, factor)
-	default:
-		quantizeEachGo(dst, low, high, factor)
 	}
 }

@@ -4,10 +4,6 @@ package kernels
 
 // Without assembly, every kernel is its Go loop.
 
-func sigmoid(dst, z, bias []float32) { sigmoidGo(dst, z, bias) }
-
-func tanh(dst, z, bias []float32) { tanhGo(dst, z, bias) }
-
 func exp(dst, x []float32) { expGo(dst, x) }
 
 func sigmoidBackward(dst, grad, a []float32) { sigmoidBackwardGo(dst, grad, a) }
@@ -24,23 +20,11 @@ func scale(dst []float32, alpha float32, x []float32) { scaleGo(dst, alpha, x) }
 
 func axpy(dst []float32, alpha float32, x []float32) { axpyGo(dst, alpha, x) }
 
-func addSquares(dst, x []float32) { addSquaresGo(dst, x) }
-
 func sum(x []float32) float32 { return sumGo(x) }
 
 func dot(x, y []float32) float32 { return dotGo(x, y) }
 
 func squaredDistance(x, y []float32) float32 { return squaredDistanceGo(x, y) }
-
-func dotRows(dst, rows []float32, stride int, x []float32) { dotRowsGo(dst, rows, stride, x) }
-
-func pairDistances(dst, x, rows []float32, stride int, index []int32) {
-	pairDistancesGo(dst, x, rows, stride, index)
-}
-
-func addPairGradients(dst, x, rows []float32, stride int, index []int32, weight []float32) {
-	addPairGradientsGo(dst, x, rows, stride, index, weight)
-}
 
 func l1Norm(x, l1 []float32) float32 { return l1NormGo(x, l1) }
 
@@ -56,8 +40,32 @@ func adamStep(dst, grad, mean, square, l1 []float32, step, meanRate, squareRate,
 	adamStepGo(dst, grad, mean, square, l1, step, meanRate, squareRate, epsilon)
 }
 
-func packRow(dst []float32, panelStride int, x []float32) { packRowGo(dst, panelStride, x) }
+func sigmoid(dst, z Block, bias []float32) { sigmoidGo(dst, z, bias) }
 
-func quantize(dst, low, high []float32, factor float32) { quantizeGo(dst, low, high, factor) }
+func tanh(dst, z Block, bias []float32) { tanhGo(dst, z, bias) }
 
-func quantizeEach(dst, low, high, factor []float32) { quantizeEachGo(dst, low, high, factor) }
+func tanhResidualBackward(dst, h, target Block, weight []float32) {
+	tanhResidualBackwardGo(dst, h, target, weight)
+}
+
+func dotRows(dst []float32, x, y Block) { dotRowsGo(dst, x, y) }
+
+func rowDistances(dst []float32, x, y Block) { rowDistancesGo(dst, x, y) }
+
+func addRows(dst []float32, x Block) { addRowsGo(dst, x) }
+
+func addSquares(dst []float32, x Block) { addSquaresGo(dst, x) }
+
+func pairDistances(dst []float32, x, y Block, links Links) { pairDistancesGo(dst, x, y, links) }
+
+func addPairGradients(dst, x, y Block, links Links, weight []float32) {
+	addPairGradientsGo(dst, x, y, links, weight)
+}
+
+func pack(dst Panels, x Block) { packGo(dst, x) }
+
+func packQuantized(dst Panels, low, high Block, factor []float32) {
+	packQuantizedGo(dst, low, high, factor)
+}
+
+func quantize(dst, low, high Block, factor []float32) { quantizeGo(dst, low, high, factor) }

@@ -10,9 +10,9 @@ import (
 	k "github.com/crossview-ml/crossview/kernels"
 )
 
-// A call runs one kernel on five vectors of one length, and on a matrix of
-// three such rows. It leaves its results in them, or returns one.
-type call func(v [5][]float32, rows []float32) float64
+// A call runs one kernel on five vectors of one length. It leaves its results in
+// them, or returns one.
+type call func(v [5][]float32) float64
 
 func absolute(x []float32) []float32 {
 	for i, v := range x {
@@ -22,29 +22,10 @@ func absolute(x []float32) []float32 {
 }
 
 func inPlace(run func(v [5][]float32)) call {
-	return func(v [5][]float32, _ []float32) float64 { run(v); return 0 }
-}
-
-// weighted tells a kernel's several results apart in one number.
-func weighted(results []float32) float64 {
-	var total float64
-	for j, v := range results {
-		total += float64(j+1) * float64(v)
-	}
-	return total
-}
-
-// unpack turns words into floats that differ whenever either half does.
-func unpack(words, high []float32) {
-	for i, word := range words {
-		bits := math.Float32bits(word)
-		words[i], high[i] = float32(int16(bits)), float32(int16(bits>>16))
-	}
+	return func(v [5][]float32) float64 { run(v); return 0 }
 }
 
 var calls = map[string]call{
-	"Sigmoid":         inPlace(func(v [5][]float32) { k.Sigmoid(v[0], v[1], v[2]); k.Sigmoid(v[3], v[3], nil) }),
-	"Tanh":            inPlace(func(v [5][]float32) { k.Tanh(v[0], v[1], v[2]); k.Tanh(v[3], v[3], nil) }),
 	"Exp":             inPlace(func(v [5][]float32) { k.Exp(v[0], v[1]) }),
 	"SigmoidBackward": inPlace(func(v [5][]float32) { k.SigmoidBackward(v[0], v[1], v[2]) }),
 	"TanhBackward":    inPlace(func(v [5][]float32) { k.TanhBackward(v[0], v[1], v[2]) }),
@@ -53,34 +34,17 @@ var calls = map[string]call{
 	"Mul":             inPlace(func(v [5][]float32) { k.Mul(v[0], v[1], v[2]) }),
 	"Scale":           inPlace(func(v [5][]float32) { k.Scale(v[0], 0.3, v[1]) }),
 	"Axpy":            inPlace(func(v [5][]float32) { k.Axpy(v[0], 0.3, v[1]) }),
-	"AddSquares":      inPlace(func(v [5][]float32) { k.AddSquares(v[0], v[1]) }),
 	"PseudoGradient":  inPlace(func(v [5][]float32) { k.PseudoGradient(v[0], v[1], v[2], absolute(v[3])) }),
 	"Constrain":       inPlace(func(v [5][]float32) { k.ConstrainDirection(v[0], v[1], v[2], absolute(v[3])) }),
 	"OrthantStep":     inPlace(func(v [5][]float32) { k.OrthantStep(v[0], v[1], v[2], absolute(v[3]), 0.75) }),
 	"AdamStep": inPlace(func(v [5][]float32) {
 		k.AdamStep(v[0], v[1], v[2], absolute(v[3]), absolute(v[4]), 0.05, 0.1, 0.01, 0.1)
 	}),
-	"Quantize":        inPlace(func(v [5][]float32) { k.Quantize(v[0], v[1], v[2], 9000); unpack(v[0], v[1]) }),
-	"QuantizeEach":    inPlace(func(v [5][]float32) { k.QuantizeEach(v[0], v[1], v[2], v[3]); unpack(v[0], v[1]) }),
-	"Sum":             func(v [5][]float32, _ []float32) float64 { return k.Sum(v[0]) },
-	"Dot":             func(v [5][]float32, _ []float32) float64 { return k.Dot(v[0], v[1]) },
-	"SquaredDistance": func(v [5][]float32, _ []float32) float64 { return k.SquaredDistance(v[0], v[1]) },
-	"L1Norm":          func(v [5][]float32, _ []float32) float64 { return k.L1Norm(v[0], absolute(v[1])) },
-	"Normalize":       func(v [5][]float32, _ []float32) float64 { return k.Normalize(v[0], 2) },
-	"DotRows": func(v [5][]float32, rows []float32) float64 {
-		dst := make([]float32, 3)
-		k.DotRows(dst, rows, len(v[0]), v[0])
-		return weighted(dst)
-	},
-	"PairDistances": func(v [5][]float32, rows []float32) float64 {
-		dst := make([]float32, 4)
-		k.PairDistances(dst, v[0], rows, len(v[0]), []int32{2, 0, 2, 1})
-		return weighted(dst)
-	},
-	"AddPairGradients": func(v [5][]float32, rows []float32) float64 {
-		k.AddPairGradients(v[0], v[1], rows, len(v[0]), []int32{2, 0, 1}, []float32{0.5, -1, 0.25})
-		return 0
-	},
+	"Sum":             func(v [5][]float32) float64 { return k.Sum(v[0]) },
+	"Dot":             func(v [5][]float32) float64 { return k.Dot(v[0], v[1]) },
+	"SquaredDistance": func(v [5][]float32) float64 { return k.SquaredDistance(v[0], v[1]) },
+	"L1Norm":          func(v [5][]float32) float64 { return k.L1Norm(v[0], absolute(v[1])) },
+	"Normalize":       func(v [5][]float32) float64 { return k.Normalize(v[0], 2) },
 }
 
 func TestKernelsMatchTheGoLoopsAtEveryLength(t *testing.T) {
@@ -95,24 +59,23 @@ func TestKernelsMatchTheGoLoopsAtEveryLength(t *testing.T) {
 		}
 		// Against the end, the lengths also give every misalignment.
 		for _, atEnd := range []bool{false, true} {
-			var buffers [6][]float32
+			var buffers [5][]float32
 			for i := range buffers {
 				buffers[i] = simdtest.Guarded[float32](t, 3*longest, atEnd)
 			}
 			run := func(on k.Tier, kernel call, n int) (values []float32, result float64) {
-				var v [6][]float32
+				var v [5][]float32
 				for i, buffer := range buffers {
-					size := n + i/5*2*n
 					clear(buffer)
-					if v[i] = buffer[:size]; atEnd {
-						v[i] = buffer[len(buffer)-size:]
+					if v[i] = buffer[:n]; atEnd {
+						v[i] = buffer[len(buffer)-n:]
 					}
 					copy(v[i], source[i*longest:])
 				}
 				k.Force(on)
-				result = kernel([5][]float32(v[:5]), v[5])
+				result = kernel(v)
 				// Whole buffers, so that a write past a slice shows.
-				for _, buffer := range buffers[:5] {
+				for _, buffer := range buffers {
 					if atEnd {
 						values = append(values, buffer[len(buffer)-n-16:]...)
 					} else {
@@ -149,7 +112,7 @@ func TestTilesMatchTheGoLoop(t *testing.T) {
 				x[i], high[i] = float32(rng.IntN(41)-20), float32(rng.IntN(41)-20)
 			}
 			if quantized {
-				k.Quantize(x, x, high, 1)
+				k.Quantize(k.Repeat(x, 1), k.Repeat(x, 1), k.Repeat(high, 1), []float32{1})
 			}
 			return x
 		}
@@ -171,26 +134,6 @@ func TestTilesMatchTheGoLoop(t *testing.T) {
 				if tile.Multiply(); !slices.Equal(tile.C, want.C) {
 					t.Fatalf("%dx%dx%d in mode %d:\n got %v\nwant %v", tile.Rows, tile.Depth, cols, mode, tile.C, want.C)
 				}
-			}
-		}
-	})
-}
-
-func TestPackRow(t *testing.T) {
-	simdtest.EachTier(t, func(t *testing.T) {
-		width := k.PanelWidth()
-		source := simdtest.Guarded[float32](t, 300, true)
-		for i := range source {
-			source[i] = float32(i + 1)
-		}
-		for n := 1; n <= len(source); n++ {
-			x, want := source[len(source)-n:], make([]float32, (n-1)/width*3*width+width)
-			for i, v := range x {
-				want[i/width*3*width+i%width] = v
-			}
-			got := simdtest.Guarded[float32](t, len(want), true)
-			if k.PackRow(got, 3*width, x); !slices.Equal(got, want) {
-				t.Fatalf("length %d: got %v", n, got)
 			}
 		}
 	})
@@ -221,12 +164,20 @@ func TestNormalizeOverTheWholeRange(t *testing.T) {
 
 func TestMistakesPanicBeforeTouchingMemory(t *testing.T) {
 	x := make([]float32, 4)
+	row := k.Repeat(x, 1)
+	linkTo := func(other int32) k.Links {
+		links, _ := k.NewLinks(1, func(add func(int32, int32, bool)) { add(0, other, true) })
+		return links
+	}
 	for name, mistake := range map[string]func(){
-		"length":         func() { k.Add(x, x, x[:3]) },
-		"row":            func() { k.DotRows(x[:2], x, 4, x) },
-		"negative index": func() { k.PairDistances(x[:1], x, x, 4, []int32{-1}) },
-		"tile":           func() { (&k.Tile{Rows: 1, Cols: 1, Depth: 1, A: x, B: x, C: x}).Multiply() },
-		"tier":           func() { k.Force(k.AVX512 + 1) },
+		"length":        func() { k.Add(x, x, x[:3]) },
+		"row":           func() { k.DotRows(x[:2], k.Block{Rows: 2, Cols: 4, Stride: 4, Data: x}, k.Repeat(x, 2)) },
+		"link":          func() { k.PairDistances(x[:1], row, row, linkTo(1)) },
+		"negative link": func() { k.PairDistances(x[:1], row, row, linkTo(-1)) },
+		"range":         func() { linkTo(0).Range(0, 2) },
+		"panel":         func() { k.Pack(k.Panels{Data: x}, row) },
+		"tile":          func() { (&k.Tile{Rows: 1, Cols: 1, Depth: 1, A: x, B: x, C: x}).Multiply() },
+		"tier":          func() { k.Force(k.AVX512 + 1) },
 	} {
 		func() {
 			defer func() {

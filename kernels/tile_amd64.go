@@ -10,15 +10,11 @@ func multiply(t *Tile) {
 		multiplyGo(t)
 		return
 	}
-	lanes := 8
-	if active == AVX512 {
-		lanes = 16
-	}
-	vectors := (t.Cols + lanes - 1) / lanes
+	vectors := (t.Cols + lanes() - 1) / lanes()
 	args := asm.Tile{
 		A: &t.A[0], B: &t.B[0], C: &t.C[0],
 		ARowBytes: 4 * t.ARow, AStepBytes: 4 * t.AStep, CRowBytes: 4 * t.CRow,
-		Rows: t.Rows, Depth: t.Depth, LastLanes: t.Cols - (vectors-1)*lanes, Add: t.Add,
+		Rows: t.Rows, Depth: t.Depth, LastLanes: t.Cols - (vectors-1)*lanes(), Add: t.Add,
 	}
 	// A table of functions would move args to the heap.
 	if quantized {

@@ -64,15 +64,3 @@ func axpyGo(dst []float32, alpha float32, x []float32) {
 		dst[i] += alpha * v
 	}
 }
-
-// AddSquares sets dst[i] += x[i] * x[i].
-func AddSquares(dst, x []float32) {
-	sameLength(len(dst), len(x))
-	addSquares(dst, x)
-}
-
-func addSquaresGo(dst, x []float32) {
-	for i, v := range x {
-		dst[i] += v * v
-	}
-}

@@ -124,8 +124,9 @@ func acceptChunk(s *state, c *chunk) {
 	if s.l1 != nil {
 		kernels.PseudoGradient(pseudo, x, grad, c.of(s.l1))
 	}
-	kernels.DotRows(c.withY[:s.filled], c.vectors, len(y), y)
-	kernels.DotRows(c.withPseudo[:s.filled], c.vectors, len(y), pseudo)
+	history := kernels.Block{Rows: s.filled, Cols: len(y), Stride: len(y), Data: c.vectors}
+	kernels.DotRows(c.withY[:s.filled], history, kernels.Repeat(y, s.filled))
+	kernels.DotRows(c.withPseudo[:s.filled], history, kernels.Repeat(pseudo, s.filled))
 	c.sum = kernels.Dot(pseudo, pseudo)
 }
 

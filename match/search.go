@@ -165,7 +165,7 @@ type scratch struct {
 // score offers rows start to end-1, which lie in one chunk, to probe p's shortlist.
 func (s *search) score(w *scratch, p, start, end int) {
 	scores := w.scores[:end-start]
-	kernels.DotRows(scores, s.x.Data[start*s.x.Stride:], s.x.Stride, s.probes.Row(p))
+	kernels.DotRows(scores, s.x.RowRange(start, start+len(scores)).Block(), kernels.Repeat(s.probes.Row(p), len(scores)))
 	s.best[p].offer(start, scores)
 }
 

@@ -18,7 +18,7 @@ import (
 // scan is the definition of a search.
 func scan(x blas.Matrix, group []int32, probe []float32, k int) []Hit {
 	scores := make([]float32, x.Rows)
-	kernels.DotRows(scores, x.Data, x.Stride, probe)
+	kernels.DotRows(scores, x.Block(), kernels.Repeat(probe, x.Rows))
 	var hits []Hit
 	taken := map[int32]bool{}
 	for len(hits) < k {

@@ -163,7 +163,7 @@ func scoreRows(ctx context.Context, probes, gallery blas.Matrix, workers int, vi
 			blas.Product(scores, &left, &right)
 		} else {
 			for i := range block.Rows {
-				kernels.DotRows(scores.Row(i), gallery.Data, gallery.Stride, block.Row(i))
+				kernels.DotRows(scores.Row(i), gallery.Block(), kernels.Repeat(block.Row(i), gallery.Rows))
 			}
 		}
 		for i := range block.Rows {

@@ -121,7 +121,7 @@ func (w *workspace) denseSlice(task int) {
 	end := min(start+f.outputs, f.dst.Cols)
 	dst, weights := f.dst.ColRange(start, end), f.layer.Weights.RowRange(start, end)
 	for i := range dst.Rows {
-		kernels.DotRows(dst.Row(i), weights.Data, weights.Stride, f.x.Row(i))
+		kernels.DotRows(dst.Row(i), weights.Block(), kernels.Repeat(f.x.Row(i), weights.Rows))
 	}
 	f.layer.activate(dst, start)
 }
@@ -148,14 +148,14 @@ func (s *Step) activate(z blas.Matrix, first int) {
 	if s.Bias != nil {
 		bias = s.Bias[first : first+z.Cols]
 	}
-	for i := range z.Rows {
-		switch row := z.Row(i); {
-		case s.Activation == Sigmoid:
-			kernels.Sigmoid(row, row, bias)
-		case s.Activation == Tanh:
-			kernels.Tanh(row, row, bias)
-		case bias != nil:
-			kernels.Add(row, row, bias)
+	switch {
+	case s.Activation == Sigmoid:
+		kernels.Sigmoid(z.Block(), z.Block(), bias)
+	case s.Activation == Tanh:
+		kernels.Tanh(z.Block(), z.Block(), bias)
+	case bias != nil:
+		for i := range z.Rows {
+			kernels.Add(z.Row(i), z.Row(i), bias)
 		}
 	}
 }

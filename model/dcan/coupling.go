@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/classmean"
 	"github.com/crossview-ml/crossview/internal/margin"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
@@ -17,8 +18,8 @@ type coupling interface {
 	prepare(h blas.Matrix) terms
 	// gradient writes the gradient in the rows from first on.
 	gradient(w *worker, dh blas.Matrix, first int) terms
-	// scratch returns how many values gradient needs in worker.perLink.
-	scratch() int
+	// scratch returns how many values gradient needs in worker.perLink for some rows.
+	scratch(first, rows int) int
 }
 
 // neighbourMargin is the paper's G1 - G2:
@@ -29,37 +30,47 @@ type coupling interface {
 //
 // where q is |h_i - h_j|^2, or with a cap, cap (1 - exp(-|h_i - h_j|^2 / cap)).
 type neighbourMargin struct {
-	label   []int32
-	members [][]int32 // of each class
-	pulls   []float32 // 2 size / N1 for each class
-	graph   *graph
-	cap     float64
+	classes *classmean.Classes
+	// toMean links each row to its class, with the weight 2 size / N1.
+	// pullsByClass has the same weights in order of class.
+	toMean              kernels.Links
+	pulls, pullsByClass []float32
+	neighbours          kernels.Links
+	pushes              []float32
+	cap                 float64
 
 	h, means blas.Matrix
-	adder    rowAdder
+	spread   []float32
 	g1       []float64 // for each task of average
 	average  func(task int)
 }
 
 func newNeighbourMargin(width int, label []int, neighbours [][]int32, limit float64) *neighbourMargin {
-	classes, n1 := slices.Max(label)+1, 0
+	classes, n1 := classmean.New(slices.Max(label)+1, label), 0
 	m := &neighbourMargin{
-		members: make([][]int32, classes), graph: newGraph(neighbours), cap: limit,
-		means: blas.New(classes, stride(width)), adder: newRowAdder(width),
-		g1: make([]float64, min(classes, ceilDiv(len(label), 2*blockRows))),
+		classes: classes, cap: limit, means: blas.New(len(classes.Sizes), stride(width)),
+		spread: make([]float32, len(label)), g1: make([]float64, classes.Tasks()),
 	}
-	for i, class := range label {
-		n1 += 2 * len(m.members[class])
-		m.label, m.members[class] = append(m.label, int32(class)), append(m.members[class], int32(i))
+	for _, size := range classes.Sizes {
+		n1 += size * (size - 1)
 	}
-	for _, members := range m.members {
-		m.pulls = append(m.pulls, float32(2*float64(len(members))/float64(n1)))
+	pull := func(size int) float32 { return float32(2 * float64(size) / float64(n1)) }
+	for _, size := range classes.Sizes {
+		m.pullsByClass = append(m.pullsByClass, slices.Repeat([]float32{pull(size)}, size)...)
 	}
+	m.toMean, m.pulls = kernels.NewLinks(len(label), func(add func(row, class int32, weight float32)) {
+		for row, class := range label {
+			add(int32(row), int32(class), pull(classes.Sizes[class]))
+		}
+	})
+	m.neighbours, m.pushes = linkNeighbours(neighbours)
 	m.average = m.averageClasses
 	return m
 }
 
-func (m *neighbourMargin) scratch() int { return m.graph.degree }
+func (m *neighbourMargin) scratch(first, rows int) int {
+	return m.neighbours.Range(first, first+rows).Len()
+}
 
 func (m *neighbourMargin) prepare(h blas.Matrix) terms {
 	m.h = withPadding(h)
@@ -70,56 +81,36 @@ func (m *neighbourMargin) prepare(h blas.Matrix) terms {
 // averageClasses computes some classes' means, and their share of G1.
 func (m *neighbourMargin) averageClasses(task int) {
 	defer kernels.FlushDenormals().Restore()
-	var g1 float64
-	var distances [blockRows]float32
-	for class := len(m.members) * task / len(m.g1); class < len(m.members)*(task+1)/len(m.g1); class++ {
-		mean, members := m.means.Row(class), m.members[class]
-		clear(mean)
-		for rows := range slices.Chunk(members, blockRows) {
-			m.adder.addRows(mean, m.h, rows)
-		}
-		kernels.Scale(mean, 1/float32(len(members)), mean)
-		for rows := range slices.Chunk(members, blockRows) {
-			kernels.PairDistances(distances[:len(rows)], mean, m.h.Data, m.h.Stride, rows)
-			g1 += float64(m.pulls[class]) / 2 * kernels.Sum(distances[:len(rows)])
-		}
-	}
-	m.g1[task] = g1
+	first, end := m.classes.Average(task, m.means, m.h, m.spread)
+	m.g1[task] = kernels.Dot(m.pullsByClass[first:end], m.spread[first:end]) / 2
 }
 
 func (m *neighbourMargin) gradient(w *worker, dh blas.Matrix, first int) terms {
-	dh = withPadding(dh)
+	dh, end := withPadding(dh), first+dh.Rows
 	clear(dh.Data)
-	g2 := m.separation(w, dh, first)
-	for r := range dh.Rows {
-		class := m.label[first+r:][:1]
-		kernels.AddPairGradients(dh.Row(r), m.h.Row(first+r), m.means.Data, m.means.Stride, class, m.pulls[class[0]:][:1])
-	}
+	h := m.h.RowRange(first, end)
+	g2 := m.separation(w, dh, h, m.neighbours.Range(first, end))
+	kernels.AddPairGradients(dh.Block(), h.Block(), m.means.Block(), m.toMean.Range(first, end), m.pulls[first:end])
 	return terms{g2: g2}
 }
 
-// separation returns the rows' share of G2, and adds the gradient of -G2 to dh, which is zero.
-func (m *neighbourMargin) separation(w *worker, dh blas.Matrix, first int) (g2 float64) {
-	for r := range dh.Rows {
-		h := m.h.Row(first + r)
-		others, weights := m.graph.links(first + r)
-		if m.cap > 0 {
-			q := w.perLink[:len(others)]
-			kernels.PairDistances(q, h, m.h.Data, m.h.Stride, others)
-			for j, weight := range weights {
-				fall := math.Expm1(-float64(q[j]) / m.cap)
-				g2 += float64(weight) * m.cap * fall / 4 // a link is seen from both its ends
-				q[j] = weight * float32(1+fall)
-			}
-			weights = q
-		}
-		kernels.AddPairGradients(dh.Row(r), h, m.h.Data, m.h.Stride, others, weights)
+// separation returns some rows' share of G2, and adds the gradient of -G2 to dh, which is zero.
+func (m *neighbourMargin) separation(w *worker, dh, h blas.Matrix, links kernels.Links) (g2 float64) {
+	first, end := links.Span()
+	if m.cap == 0 {
+		kernels.AddPairGradients(dh.Block(), h.Block(), m.h.Block(), links, m.pushes[first:end])
+		// G2 is then a quadratic form, and so half of h times its gradient.
+		return -kernels.Dot(dh.Data, h.Data) / 2
 	}
-	if m.cap > 0 {
-		return g2
+	q := w.perLink[:end-first]
+	kernels.PairDistances(q, h.Block(), m.h.Block(), links)
+	for k, weight := range m.pushes[first:end] {
+		fall := math.Expm1(-float64(q[k]) / m.cap)
+		g2 += float64(weight) * m.cap * fall / 4 // a link is seen from both its ends
+		q[k] = weight * float32(1+fall)
 	}
-	// Without a cap G2 is a quadratic form, and so half of h times its gradient.
-	return -kernels.Dot(dh.Data, m.h.RowRange(first, first+dh.Rows).Data) / 2
+	kernels.AddPairGradients(dh.Block(), h.Block(), m.h.Block(), links, q)
+	return g2
 }
 
 // cosineMargin stands in for G1 - G2 in the default recipe.
@@ -128,7 +119,7 @@ type cosineMargin struct {
 	dh     blas.Matrix
 }
 
-func (m cosineMargin) scratch() int { return 0 }
+func (m cosineMargin) scratch(_, _ int) int { return 0 }
 
 func (m cosineMargin) prepare(h blas.Matrix) terms { return terms{g1: m.margin.Evaluate(m.dh, h)} }
 

@@ -133,54 +133,29 @@ func nextAbove(scores []float32, j int, bar float32) int {
 	return j
 }
 
-// graph lists each pair of neighbours at both its ends, so that a row's gradient
-// can be gathered without writing to any other row.
-type graph struct {
-	starts []int
-	others []int32
-	// weights are -1/N2, or twice that where each row is the other's neighbour.
-	weights []float32
-	// degree is the most links of any row.
-	degree int
-}
-
-func newGraph(neighbours [][]int32) *graph {
-	g := &graph{starts: make([]int, len(neighbours)+1)}
-	mutual := func(i int, j int32) bool { return slices.Contains(neighbours[j], int32(i)) }
-	pairs := 0
-	for i, near := range neighbours {
-		pairs += len(near)
-		g.starts[i+1] += len(near)
-		for _, j := range near {
-			if !mutual(i, j) {
-				g.starts[j+1]++
-			}
-		}
-	}
-	for i := range neighbours {
-		g.degree = max(g.degree, g.starts[i+1])
-		g.starts[i+1] += g.starts[i]
-	}
-	next, links := slices.Clone(g.starts), g.starts[len(neighbours)]
-	g.others, g.weights = make([]int32, links), make([]float32, links)
-	link := func(from, to int, count float64) {
-		g.others[next[from]], g.weights[next[from]] = int32(to), float32(-count/float64(pairs))
-		next[from]++
-	}
+// linkNeighbours lists each pair of neighbours at both its ends, so that a row's
+// gradient can be gathered without writing to any other row. A link's weight is
+// -1/N2, or twice that where each row is the other's neighbour.
+func linkNeighbours(neighbours [][]int32) (kernels.Links, []float32) {
+	var mutual []bool
 	for i, near := range neighbours {
 		for _, j := range near {
-			if mutual(i, j) {
-				link(i, int(j), 2)
-			} else {
-				link(i, int(j), 1)
-				link(int(j), i, 1)
-			}
+			mutual = append(mutual, slices.Contains(neighbours[j], int32(i)))
 		}
 	}
-	return g
-}
-
-func (g *graph) links(row int) (others []int32, weights []float32) {
-	start, end := g.starts[row], g.starts[row+1]
-	return g.others[start:end], g.weights[start:end]
+	weight := float32(-1 / float64(len(mutual)))
+	return kernels.NewLinks(len(neighbours), func(add func(row, other int32, weight float32)) {
+		rest := mutual
+		for i, near := range neighbours {
+			for k, j := range near {
+				if rest[k] {
+					add(int32(i), j, 2*weight)
+				} else {
+					add(int32(i), j, weight)
+					add(j, int32(i), weight)
+				}
+			}
+			rest = rest[len(near):]
+		}
+	})
 }

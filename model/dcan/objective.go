@@ -68,7 +68,7 @@ func (s *stage) backward(w *worker, b *block, grad []gradient) terms {
 		l, dz := s.layers[depth], dh
 		kernels.TanhBackward(dz.Data, dh.Data, b.of(s.codes[depth]).Data)
 		scale(dz.Data, l.gain)
-		w.addRows(grad[depth].b, dz, inOrder[:b.rows])
+		kernels.AddRows(grad[depth].b, dz.Block())
 		if depth == 0 {
 			grad[0].addProduct(w.asTransposed(dz), &b.right) // dW += dz' x~
 			return t
@@ -91,7 +91,7 @@ func (s *stage) reconstruct(w *worker, b *block, dh blas.Matrix, grad *gradient)
 	activate(out, p.c, l.decoderGain)
 
 	dz, factors := out, w.perRow[:b.rows]
-	kernels.RowDistances(factors, out.Data, b.target.Data, out.Cols)
+	kernels.RowDistances(factors, out.Block(), b.target.Block())
 	for i, squares := range factors {
 		// The gradient of a length is the unit vector, and 0 at 0.
 		if length := math.Sqrt(float64(squares)); length != 0 {
@@ -99,8 +99,8 @@ func (s *stage) reconstruct(w *worker, b *block, dh blas.Matrix, grad *gradient)
 			factors[i] = l.decoderGain * float32(weight/length)
 		}
 	}
-	kernels.TanhResidualBackward(dz.Data, out.Data, b.target.Data, factors, out.Cols)
-	w.addRows(grad.c, dz, inOrder[:b.rows])
+	kernels.TanhResidualBackward(dz.Block(), out.Block(), b.target.Block(), factors)
+	kernels.AddRows(grad.c, dz.Block())
 	blas.AddProduct(dh, w.asLeft(dz), &p.transposed)  // dh += dz W'
 	grad.addProduct(w.asTransposed(h), w.asRight(dz)) // dW += h' dz
 	return loss
@@ -144,16 +144,14 @@ func (s *stage) penalize(grad, x []float32, depth int) (loss float64) {
 // activate sets each row z to tanh(gain (z + bias)).
 func activate(z blas.Matrix, bias []float32, gain float32) {
 	if gain == 1 {
-		for i := range z.Rows {
-			kernels.Tanh(z.Row(i), z.Row(i), bias)
-		}
+		kernels.Tanh(z.Block(), z.Block(), bias)
 		return
 	}
 	for i := range z.Rows {
 		kernels.Add(z.Row(i), z.Row(i), bias)
 	}
 	kernels.Scale(z.Data, gain, z.Data)
-	kernels.Tanh(z.Data, z.Data, nil)
+	kernels.Tanh(z.Block(), z.Block(), nil)
 }
 
 func scale(x []float32, factor float32) {

@@ -121,8 +121,12 @@ func newStage(layers []*layer, corrupted, targets []blas.Matrix, c coupling, pre
 	s.cutBlocks(corrupted, targets, precision)
 	s.cutShards(max(1, min(maxShards, shardValues*len(corrupted)/size)))
 
+	links := 0
+	for i := range s.blocks {
+		links = max(links, c.scratch(s.blocks[i].first, s.blocks[i].rows))
+	}
 	for range min(pool.Threads(), len(s.blocks)) {
-		s.workers = append(s.workers, newWorker(widest, c.scratch(), precision))
+		s.workers = append(s.workers, newWorker(widest, links, precision))
 	}
 	s.runTask = func(worker, task int) {
 		defer kernels.FlushDenormals().Restore()

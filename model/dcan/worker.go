@@ -1,10 +1,7 @@
 package dcan
 
 import (
-	"slices"
-
 	"github.com/crossview-ml/crossview/blas"
-	"github.com/crossview-ml/crossview/kernels"
 )
 
 // stride returns a width rounded up to whole cache lines.
@@ -21,10 +18,9 @@ func withPadding(m blas.Matrix) blas.Matrix { return blas.Wrap(m.Rows, m.Stride,
 
 // worker is the scratch space of one thread.
 type worker struct {
-	rowAdder
 	precision blas.Precision
 	// delta and wide each hold a block, perRow a value for each of its rows, and
-	// perLink one for each link of a row.
+	// perLink one for each of its links.
 	delta                 [2][]float32
 	wide, perRow, perLink []float32
 	left                  blas.Left
@@ -34,7 +30,7 @@ type worker struct {
 func newWorker(widest, links int, precision blas.Precision) worker {
 	block := func() []float32 { return make([]float32, blockRows*stride(widest)) }
 	return worker{
-		rowAdder: newRowAdder(widest), precision: precision, delta: [2][]float32{block(), block()}, wide: block(),
+		precision: precision, delta: [2][]float32{block(), block()}, wide: block(),
 		perRow: make([]float32, blockRows), perLink: make([]float32, links),
 	}
 }
@@ -52,24 +48,4 @@ func (w *worker) asTransposed(m blas.Matrix) *blas.Left {
 func (w *worker) asRight(m blas.Matrix) *blas.Right {
 	w.right.Set(m, w.precision)
 	return &w.right
-}
-
-// inOrder picks every row of a block.
-var inOrder = func() (index [blockRows]int32) {
-	for i := range index {
-		index[i] = int32(i)
-	}
-	return index
-}()
-
-// rowAdder sums rows on the pair kernel, which keeps the sum in registers.
-type rowAdder struct{ zeros, minusOnes []float32 }
-
-func newRowAdder(widest int) rowAdder {
-	return rowAdder{make([]float32, stride(widest)), slices.Repeat([]float32{-1}, blockRows)}
-}
-
-// addRows adds up to blockRows rows of m to dst, each as -1 (0 - row).
-func (a rowAdder) addRows(dst []float32, m blas.Matrix, rows []int32) {
-	kernels.AddPairGradients(dst, a.zeros[:len(dst)], m.Data, m.Stride, rows, a.minusOnes[:len(rows)])
 }

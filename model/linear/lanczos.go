@@ -90,7 +90,7 @@ func orthonormalize(block, basis blas.Matrix, random *rand.Rand) {
 		}
 		for i := range block.Rows {
 			row := block.Row(i)
-			kernels.DotRows(along[:i], block.Data, block.Stride, row)
+			kernels.DotRows(along[:i], block.RowRange(0, i).Block(), kernels.Repeat(row, i))
 			for j, amount := range along[:i] {
 				kernels.Axpy(row, -amount, block.Row(j))
 			}

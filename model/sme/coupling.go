@@ -2,8 +2,9 @@ package sme
 
 import (
 	"math"
-	"slices"
 
+	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/classmean"
 	"github.com/crossview-ml/crossview/internal/memory"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -15,18 +16,21 @@ import (
 
 // coupling says which rows' gradients depend on each other.
 type coupling struct {
-	// classes lists each class's rows. It is nil without the Fisher term.
-	classes [][]int32
-	// classTasks has the first class of each task, and then the class count.
-	classTasks []int
-	// pairs is nil without the consistency term.
-	pairs [][2]int32
-	// others lists, for each row, its anchor and then its partners.
-	// links has the number of the pair behind each partner.
-	others, links [][]int32
-	// pairWeights has, for each pair and encoder, first the pair's squared
-	// distance and then its weight in the gradient.
-	pairWeights []float32
+	// classes is nil without the Fisher term, and there are then no anchors.
+	classes *classmean.Classes
+	anchors int
+	// spread has room for each row's squared distance from its mean, for each slot.
+	spread []float32
+	// pairs links one row of each pair to the other, and so numbers the pairs.
+	pairs     kernels.Links
+	pairCount int
+	// pulls links each row to its anchor and its partners. pullPair has the pair
+	// behind each of those links, or pairCount for an anchor.
+	pulls    kernels.Links
+	pullPair []int32
+	// pairWeights has a row for each encoder. It holds first the pairs' squared
+	// distances, and then their weights in the gradient; its last column is the anchors' weight.
+	pairWeights blas.Matrix
 }
 
 const (
@@ -34,64 +38,47 @@ const (
 	anchorColumns = 64
 )
 
-func (c *coupling) coupled() bool { return c.others != nil }
+func (c *coupling) coupled() bool { return c.pullPair != nil }
 
 // couple adds the Fisher term, if asked, and the consistency term over the given pairs.
 func (o *objective) couple(fisher bool, pairs [][2]int32) {
 	if !fisher && len(pairs) == 0 {
 		return
 	}
-	eachRow := func(visit func(row, class int32)) {
-		for i := range o.blocks {
-			for r, class := range o.blocks[i].Label {
-				visit(int32(o.blocks[i].start+r), int32(class))
-			}
-		}
-	}
-	eachLink := func(visit func(row, other, pair int32)) {
-		for p, pair := range pairs {
-			visit(pair[0], pair[1], int32(p))
-			visit(pair[1], pair[0], int32(p))
-		}
-	}
-	o.others = lists(o.rows, func(add func(list, value int32)) {
-		if fisher {
-			eachRow(func(row, class int32) { add(row, int32(o.rows)+class) })
-		}
-		eachLink(func(row, other, _ int32) { add(row, other) })
-	})
-	o.links = lists(o.rows, func(add func(list, value int32)) {
-		eachLink(func(row, _, pair int32) { add(row, pair) })
-	})
-	if len(pairs) > 0 {
-		o.pairs, o.pairWeights = pairs, make([]float32, len(pairs)*o.Encoders)
-	}
+	var label []int
 	if fisher {
-		o.classes = lists(o.targets.Rows, func(add func(list, value int32)) {
-			eachRow(func(row, class int32) { add(class, row) })
-		})
-		filled := pairsPerTask
-		for class, rows := range o.classes {
-			if filled >= pairsPerTask {
-				o.classTasks, filled = append(o.classTasks, class), 0
-			}
-			filled += len(rows)
+		for i := range o.blocks {
+			label = append(label, o.blocks[i].Label...)
 		}
-		o.classTasks = append(o.classTasks, len(o.classes))
+		o.anchors = o.targets.Rows
+		o.classes, o.spread = classmean.New(o.anchors, label), make([]float32, o.waveGroups*o.rows)
 	}
-	o.kept = memory.Floats(o.waveGroups * (o.rows + len(o.classes)) * o.groupWidth(0))
-}
-
-// lists returns n lists, in one array, of the values that fill adds to them.
-func lists(n int, fill func(add func(list, value int32))) [][]int32 {
-	sizes, total := make([]int32, n), 0
-	fill(func(list, _ int32) { sizes[list]++; total++ })
-	all, store := make([][]int32, n), make([]int32, total)
-	for i, size := range sizes {
-		all[i], store = store[:0:size], store[size:]
+	o.pairs, pairs = kernels.NewLinks(o.rows, func(add func(row, other int32, pair [2]int32)) {
+		for _, pair := range pairs {
+			add(pair[0], pair[1], pair)
+		}
+	})
+	o.pulls, o.pullPair = kernels.NewLinks(o.rows, func(add func(row, other, pair int32)) {
+		for row, class := range label {
+			add(int32(row), int32(o.rows+class), int32(len(pairs)))
+		}
+		for p, pair := range pairs {
+			add(pair[0], pair[1], int32(p))
+			add(pair[1], pair[0], int32(p))
+		}
+	})
+	o.pairCount, o.pairWeights = len(pairs), blas.New(o.Encoders, len(pairs)+1)
+	for e := range o.Encoders {
+		o.pairWeights.Row(e)[len(pairs)] = float32(o.Omega1)
 	}
-	fill(func(list, value int32) { all[list] = append(all[list], value) })
-	return all
+	most := 0
+	for i := range o.blocks {
+		most = max(most, o.pulls.Range(o.blocks[i].start, o.blocks[i].start+o.blocks[i].X.Rows).Len())
+	}
+	for i := range o.workspaces {
+		o.workspaces[i].weights = make([]float32, most)
+	}
+	o.kept = memory.Floats(o.waveGroups * (o.rows + o.anchors) * o.groupWidth(0))
 }
 
 // survey computes a wave's hidden values, and from them the class means, the
@@ -101,53 +88,38 @@ func (o *objective) survey(wave int, means, distances bool) {
 	o.run((*objective).forward, o.waveSize*len(o.blocks))
 	o.meanTasks, o.distanceTasks = 0, 0
 	if means {
-		o.meanTasks = len(o.classTasks) - 1
+		o.meanTasks = o.classes.Tasks()
 	}
 	if distances {
-		o.distanceTasks = ceilDiv(len(o.pairs), pairsPerTask)
+		o.distanceTasks = len(o.blocks)
 	}
 	o.within += o.run((*objective).measure, o.waveSize*(o.meanTasks+o.distanceTasks))
 }
 
-func (o *objective) forward(w *workspace, task int) float64 {
+func (o *objective) forward(_ *workspace, task int) float64 {
 	slot, b := task/len(o.blocks), &o.blocks[task%len(o.blocks)]
-	o.encode(o.hidden(slot).RowRange(b.start, b.start+b.X.Rows), w, o.waveStart+slot, b)
+	o.encode(o.hidden(slot).RowRange(b.start, b.start+b.X.Rows), o.waveStart+slot, b)
 	return 0
 }
 
 // measure takes the groups last to first, and finishes one before the next,
 // because the latest are still in cache.
-func (o *objective) measure(w *workspace, task int) float64 {
+func (o *objective) measure(_ *workspace, task int) float64 {
 	perGroup := o.meanTasks + o.distanceTasks
 	slot, task := o.waveSize-1-task/perGroup, task%perGroup
 	if task < o.meanTasks {
-		return o.findMeans(w, slot, o.classTasks[task], o.classTasks[task+1])
+		return o.findMeans(slot, task)
 	}
-	o.findDistances(slot, (task-o.meanTasks)*pairsPerTask)
+	o.findDistances(slot, &o.blocks[task-o.meanTasks])
 	return 0
 }
 
 // findMeans puts some classes' means in their anchors' rows, and returns their
 // share of within = 1/2N sum |a - mean|^2.
-func (o *objective) findMeans(w *workspace, slot, from, to int) float64 {
-	a := o.hidden(slot)
-	var squares float64
-	for class := from; class < to; class++ {
-		rows, mean, sum := o.classes[class], a.Row(o.rows+class), w.delta[:a.Cols]
-		clear(mean)
-		for run := range slices.Chunk(rows, maxBlockRows) { // short sums round less
-			clear(sum)
-			for _, row := range run {
-				kernels.Add(sum, sum, a.Row(int(row)))
-			}
-			kernels.Axpy(mean, 1/float32(len(rows)), sum)
-		}
-		for run := range slices.Chunk(rows, maxBlockRows) {
-			kernels.PairDistances(w.delta[:len(run)], mean, a.Data, a.Stride, run)
-			squares += kernels.Sum(w.delta[:len(run)])
-		}
-	}
-	return squares / float64(2*o.rows)
+func (o *objective) findMeans(slot, task int) float64 {
+	a, squares := o.hidden(slot), o.spread[slot*o.rows:]
+	first, end := o.classes.Average(task, a.RowRange(o.rows, a.Rows), a, squares)
+	return kernels.Sum(squares[first:end]) / float64(2*o.rows)
 }
 
 func (o *objective) anchorTasks() int { return ceilDiv(o.groupWidth(0), anchorColumns) }
@@ -167,36 +139,29 @@ func (o *objective) placeAnchors(w *workspace, task int) float64 {
 	clear(overall)
 	clear(drift)
 	rows, classes := float32(o.rows), float32(means.Rows)
-	for c, members := range o.classes {
-		kernels.Axpy(overall, float32(len(members))/rows, means.Row(c))
-		kernels.Axpy(drift, 1/classes-float32(len(members))/rows, means.Row(c))
+	for c, size := range o.classes.Sizes {
+		kernels.Axpy(overall, float32(size)/rows, means.Row(c))
+		kernels.Axpy(drift, 1/classes-float32(size)/rows, means.Row(c))
 	}
 	kernels.Sub(drift, overall, drift)
 	var squares float64
-	for c, members := range o.classes {
+	for c, size := range o.classes.Sizes {
 		anchor := means.Row(c)
 		kernels.Sub(anchor, anchor, overall)
 		squares += kernels.Dot(anchor, anchor)
-		kernels.Scale(anchor, 1+rows/classes/float32(len(members)), anchor)
+		kernels.Scale(anchor, 1+rows/classes/float32(size), anchor)
 		kernels.Add(anchor, anchor, drift)
 	}
 	return squares / float64(2*means.Rows)
 }
 
-// lookAhead is how many rows early a partner, which lies anywhere, is fetched.
-const lookAhead = 3
-
-func (o *objective) findDistances(slot, from int) {
-	a, group := o.hidden(slot), &o.groups[o.waveStart+slot]
-	for p := from; p < min(len(o.pairs), from+pairsPerTask); p++ {
-		if p+lookAhead < len(o.pairs) {
-			kernels.Prefetch(a.Row(int(o.pairs[p+lookAhead][1])))
-		}
-		first, second := a.Row(int(o.pairs[p][0])), a.Row(int(o.pairs[p][1]))
-		for e := range group.to - group.from {
-			left, right := e*o.Hidden, (e+1)*o.Hidden
-			o.pairWeights[p*o.Encoders+group.from+e] = float32(kernels.SquaredDistance(first[left:right], second[left:right]))
-		}
+// findDistances measures the pairs that start in a block.
+func (o *objective) findDistances(slot int, b *block) {
+	group, pairs := &o.groups[o.waveStart+slot], o.pairs.Range(b.start, b.start+b.X.Rows)
+	first, end := pairs.Span()
+	for e := range group.to - group.from {
+		a := o.hidden(slot).ColRange(e*o.Hidden, (e+1)*o.Hidden)
+		kernels.PairDistances(o.pairWeights.Row(group.from + e)[first:end], a.RowRange(b.start, b.start+b.X.Rows).Block(), a.Block(), pairs)
 	}
 }
 
@@ -204,48 +169,42 @@ func (o *objective) findDistances(slot, from int) {
 // share of consistency = 1/2P sum over m<n of (d_m - d_n)^2, which for each pair
 // is M sum (d_m - mean d)^2.
 func (o *objective) weighPairs(_ *workspace, task int) float64 {
-	encoders, pairs := float64(o.Encoders), float64(len(o.pairs))
-	scale := float32(o.Omega2 * encoders * float64(o.rows) / pairs)
-	var squares float64
-	for p := task * pairsPerTask; p < min(len(o.pairs), (task+1)*pairsPerTask); p++ {
-		distances := o.pairWeights[p*o.Encoders:][:o.Encoders]
-		var total float64
-		for m, squared := range distances {
-			distances[m] = float32(math.Sqrt(float64(squared)))
-			total += float64(distances[m])
+	weights := o.pairWeights.ColRange(task*pairsPerTask, min(o.pairCount, (task+1)*pairsPerTask))
+	var totals [pairsPerTask]float64
+	for m := range weights.Rows {
+		distances := weights.Row(m)
+		for p, squared := range distances {
+			distances[p] = float32(math.Sqrt(float64(squared)))
+			totals[p] += float64(distances[p])
 		}
-		mean := float32(total / encoders)
-		for m, d := range distances {
-			if squares += float64((d - mean) * (d - mean)); d > 0 {
-				distances[m] = scale * (d - mean) / d
+	}
+	encoders, pairs := float64(o.Encoders), float64(o.pairCount)
+	scale, share := float32(o.Omega2*encoders*float64(o.rows)/pairs), 1/encoders
+	var squares float64
+	for m := range weights.Rows {
+		distances := weights.Row(m)
+		for p, d := range distances {
+			gap := d - float32(totals[p]*share)
+			if squares += float64(gap * gap); d > 0 {
+				distances[p] = scale * gap / d
 			}
 		}
 	}
 	return encoders * squares / (2 * pairs)
 }
 
-// addPulls adds both terms' gradient at one row, times the number of rows, to delta.
-func (o *objective) addPulls(delta []float32, w *workspace, slot, row int) {
-	a, group := o.hidden(slot), &o.groups[o.waveStart+slot]
-	if ahead := row + lookAhead; ahead < o.rows && !o.AllPairs {
-		for _, other := range o.others[ahead] {
-			kernels.Prefetch(a.Row(int(other)))
-		}
-		for _, pair := range o.links[ahead] {
-			kernels.Prefetch(o.pairWeights[int(pair)*o.Encoders+group.from:][:1])
-		}
-	}
-	others, own := o.others[row], a.Row(row)
+// addPulls adds both terms' gradient at the rows from start on, times the number of rows, to delta.
+func (o *objective) addPulls(delta blas.Matrix, w *workspace, slot, start int) {
+	group, pulls := &o.groups[o.waveStart+slot], o.pulls.Range(start, start+delta.Rows)
+	first, end := pulls.Span()
+	weights := w.weights[:end-first]
 	for e := range group.to - group.from {
-		weights := w.weights[:0]
-		if o.classes != nil {
-			weights = append(weights, float32(o.Omega1))
-		}
-		for _, pair := range o.links[row] {
-			weights = append(weights, o.pairWeights[int(pair)*o.Encoders+group.from+e])
+		ofPair := o.pairWeights.Row(group.from + e)
+		for k, pair := range o.pullPair[first:end] {
+			weights[k] = ofPair[pair]
 		}
 		left, right := e*o.Hidden, (e+1)*o.Hidden
-		kernels.AddPairGradients(delta[left:right], own[left:right], a.Data[left:], a.Stride, others, weights)
-		w.weights = weights
+		a := o.hidden(slot).ColRange(left, right)
+		kernels.AddPairGradients(delta.ColRange(left, right).Block(), a.RowRange(start, start+delta.Rows).Block(), a.Block(), pulls, weights)
 	}
 }

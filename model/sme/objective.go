@@ -25,15 +25,15 @@ func (o *objective) evaluate(grad, x []float32) float64 {
 	o.run((*objective).pack, len(o.groups)*len(o.widths))
 
 	last := (len(o.groups) - 1) / o.waveGroups
-	if o.pairs != nil {
+	if o.pairCount > 0 {
 		for wave := range last + 1 {
 			o.survey(wave, wave == last && o.classes != nil, true)
 		}
-		o.consistency = o.run((*objective).weighPairs, ceilDiv(len(o.pairs), pairsPerTask))
+		o.consistency = o.run((*objective).weighPairs, ceilDiv(o.pairCount, pairsPerTask))
 	}
 	for wave := last; wave >= 0; wave-- {
 		o.enter(wave)
-		if o.coupled() && (wave != last || o.pairs == nil) {
+		if o.coupled() && (wave != last || o.pairCount == 0) {
 			o.survey(wave, o.classes != nil, false)
 		}
 		if o.classes != nil {
@@ -46,13 +46,10 @@ func (o *objective) evaluate(grad, x []float32) float64 {
 }
 
 // encode computes a block's a = sigmoid(W1 x + b1) (Eq. 1).
-func (o *objective) encode(a blas.Matrix, w *workspace, g int, b *block) {
+func (o *objective) encode(a blas.Matrix, g int, b *block) {
 	first := &o.packed[g].first[b.path]
-	y := blas.Wrap(a.Rows, a.Cols, w.delta)
-	blas.Product(y, &b.x, &first.weights)
-	for i := range y.Rows {
-		kernels.Sigmoid(a.Row(i), y.Row(i), first.bias)
-	}
+	blas.Product(a, &b.x, &first.weights)
+	kernels.Sigmoid(a.Block(), a.Block(), first.bias)
 }
 
 // backward writes one shard's gradient for one group, times the number of rows,
@@ -72,18 +69,15 @@ func (o *objective) backward(w *workspace, task int) float64 {
 			a = o.hidden(slot).RowRange(b.start, b.start+b.X.Rows)
 		} else {
 			a = blas.Wrap(b.X.Rows, weightGrad.Cols, w.hidden)
-			o.encode(a, w, g, b)
+			o.encode(a, g, b)
 		}
 		delta := blas.Wrap(a.Rows, a.Cols, w.delta)
 		squares += o.decode(delta, secondGrad, w, g, a, b.Label)
-		for r := range a.Rows {
-			row := delta.Row(r)
-			if o.coupled() {
-				o.addPulls(row, w, slot, b.start+r)
-			}
-			kernels.SigmoidBackward(row, row, a.Row(r))
-			kernels.Add(biasGrad, biasGrad, row)
+		if o.coupled() {
+			o.addPulls(delta, w, slot, b.start)
 		}
+		kernels.SigmoidBackward(delta.Data, delta.Data, a.Data)
+		kernels.AddRows(biasGrad, delta.Block())
 		w.right.Set(delta, o.precision)
 		if i == s.from {
 			blas.Product(weightGrad, &b.transposed, &w.right)
@@ -107,16 +101,13 @@ func (o *objective) decode(delta blas.Matrix, secondGrad []float32, w *workspace
 		blas.Product(t.ColRange(e*o.Outputs, (e+1)*o.Outputs), &w.left, &packed.forward[e])
 	}
 	targets := o.targets.ColRange(group.from*o.Outputs, group.to*o.Outputs)
+	kernels.Sigmoid(t.Block(), t.Block(), bias)
 	for i, class := range label {
-		row := t.Row(i)
-		kernels.Sigmoid(row, row, bias)
-		kernels.Sub(miss.Row(i), row, targets.Row(class))
+		kernels.Sub(miss.Row(i), t.Row(i), targets.Row(class))
 	}
 	squares := kernels.Dot(miss.Data, miss.Data)
 	kernels.SigmoidBackward(miss.Data, miss.Data, t.Data)
-	for i := range label {
-		kernels.Add(biasGrad, biasGrad, miss.Row(i))
-	}
+	kernels.AddRows(biasGrad, miss.Block())
 	for e := range packed.backward {
 		from, to, own := e*o.Hidden, (e+1)*o.Hidden, miss.ColRange(e*o.Outputs, (e+1)*o.Outputs)
 		w.left.SetTransposed(a.ColRange(from, to), blas.Float32)

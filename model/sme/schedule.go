@@ -141,7 +141,7 @@ func (o *objective) pack(w *workspace, task int) float64 {
 
 // hidden returns a slot's hidden values, and below them the classes' anchors.
 func (o *objective) hidden(slot int) blas.Matrix {
-	return blas.Wrap(o.rows+len(o.classes), o.groupWidth(o.waveStart+slot), o.kept[slot*len(o.kept)/o.waveGroups:])
+	return blas.Wrap(o.rows+o.anchors, o.groupWidth(o.waveStart+slot), o.kept[slot*len(o.kept)/o.waveGroups:])
 }
 
 // shardGradient returns the buffers for a shard's first and second layer.

@@ -170,7 +170,7 @@ func (c Config) Bytes(rows, width, classes, views int) int64 {
 	if c.Omega1 != 0 || c.Omega2 != 0 {
 		kept := float64(rows + classes)
 		values += max(kept*float64(c.Hidden), min(hiddenBudget/4, kept*hidden))
-		values += float64(countPairs(rows, c)) * float64(c.Encoders+6)
+		values += float64(countPairs(rows, c)) * float64(c.Encoders+9)
 	}
 	return int64(min(4*values, math.MaxInt64/2))
 }

@@ -1,0 +1,64 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+#include "avx512.h"
+#include "loops.h"
+#include "vector.h"
+#include "block.h"
+#include "rows.h"
+#include "pairs.h"
+#include "pack.h"
+
+TEXT ·DotRowsAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), ARGS
+	FOR_ROWS(REDUCE_ROW(PRODUCT))
+	RETURN
+
+TEXT ·RowDistancesAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), ARGS
+	FOR_ROWS(REDUCE_ROW(SQUARED_GAP))
+	RETURN
+
+TEXT ·AddRowsAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), ARGS
+	LOAD_BLOCK
+	STRIP(ADD_ROWS)
+
+TEXT ·AddSquaresAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), ARGS
+	LOAD_BLOCK
+	STRIP(ADD_SQUARES)
+
+TEXT ·TanhResidualBackwardAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), ARGS
+	SPLAT($0x3f800000, UNIT)
+	FOR_ROWS(MAP_WITH_FACTOR(RESIDUAL_BACKWARD))
+	RETURN
+
+TEXT ·PairDistancesAVX512(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), ARGS
+	PAIR_DISTANCES
+	RETURN
+
+TEXT ·AddPairGradientsAVX512(SB), NOSPLIT, $0-8
+	MOVQ p+0(FP), ARGS
+	LOAD_PAIRS
+	STRIP(ADD_PAIR_GRADIENTS)
+
+TEXT ·PackAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), ARGS
+	FOR_ROWS(PACK_ROW(PACK))
+	RETURN
+
+TEXT ·PackQuantizedAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), ARGS
+	SPLAT($0xffff, LOW_HALF)
+	FOR_ROWS(PACK_ROW(PACK_QUANTIZED))
+	RETURN
+
+TEXT ·QuantizeAVX512(SB), NOSPLIT, $0-8
+	MOVQ b+0(FP), ARGS
+	SPLAT($0xffff, LOW_HALF)
+	FOR_ROWS(MAP_WITH_FACTOR(QUANTIZE))
+	RETURN
