@@ -34,7 +34,7 @@ func (t *trainer) checkMemory(data recipe.Data, copies int) error {
 	if err := s.Validate(); err != nil {
 		return err
 	}
-	rows, views, width := countRows(data.Views), len(data.Views), data.Views[0].X.Cols
+	rows, views, width := model.Rows(data.Views), len(data.Views), data.Views[0].X.Cols
 	values, kept := product(copies, rows, width), width
 	if s.PCA > 0 {
 		kept = min(width, rows, s.PCA)

@@ -218,7 +218,7 @@ func (t *trainer) finish(ctx context.Context, result *recipe.Result) (*Model, er
 	}
 	t.info.Training = Training{
 		Method: t.Method, Preset: t.Preset, Seed: t.Seed, Settings: result.Settings,
-		Rows: countRows(t.data.Views), Classes: len(t.people), Components: result.Components, Validation: result.Validation,
+		Rows: model.Rows(t.data.Views), Classes: len(t.people), Components: result.Components, Validation: result.Validation,
 	}
 	m, err := t.model(network)
 	if err != nil {
@@ -249,11 +249,4 @@ func (t *trainer) model(network *model.Network) (*Model, error) {
 		m.people = hashPeople(t.people)
 	}
 	return m, err
-}
-
-func countRows(views []model.Samples) (rows int) {
-	for _, view := range views {
-		rows += view.X.Rows
-	}
-	return rows
 }

@@ -3,6 +3,7 @@ package blas
 import (
 	"sync"
 
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -41,7 +42,7 @@ func multiply(dst Matrix, a, b operand, symmetric bool) {
 		height = evenPiece(rows, 240, 16)
 		width = height
 	}
-	down, across := ceilDiv(rows, height), ceilDiv(dst.Cols, width)
+	down, across := ints.CeilDiv(rows, height), ints.CeilDiv(dst.Cols, width)
 	sums := make([]Matrix, max(1, min(enoughTasks/max(1, down*across), depth/leastDepth)))
 	sums[0] = dst
 	for s := 1; s < len(sums); s++ {

@@ -3,6 +3,7 @@ package blas
 import (
 	"unsafe"
 
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/kernels"
 )
 
@@ -93,7 +94,7 @@ func (r *Right) reshape(depth, cols int, p Precision) {
 		depth = pairs(depth)
 	}
 	width := kernels.PanelWidth()
-	r.panels = aligned(&r.store, ceilDiv(cols, width), depth*width, depth*width)
+	r.panels = aligned(&r.store, ints.CeilDiv(cols, width), depth*width, depth*width)
 }
 
 // Set makes r a copy of b.
@@ -136,7 +137,7 @@ const lineWords = 16
 
 // padded returns a stride of an odd number of cache lines, which spreads a
 // column over all of the cache's sets.
-func padded(cols int) int { return ceilDiv(cols, lineWords)*lineWords | lineWords }
+func padded(cols int) int { return ints.CeilDiv(cols, lineWords)*lineWords | lineWords }
 
 // aligned returns a matrix in *store that starts on a cache line, and grows the
 // store if it must. The elements are left as they were.

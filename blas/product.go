@@ -3,6 +3,7 @@ package blas
 import (
 	gonumblas "gonum.org/v1/gonum/blas"
 
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/kernels"
 )
 
@@ -54,11 +55,9 @@ func product(dst Matrix, l *Left, r *Right, add bool) {
 // evenPiece returns a multiple of unit that cuts n into nearly equal pieces of
 // at most about limit.
 func evenPiece(n, limit, unit int) int {
-	pieces := max(1, ceilDiv(n, limit))
-	return max(1, ceilDiv(ceilDiv(n, pieces), unit)) * unit
+	pieces := max(1, ints.CeilDiv(n, limit))
+	return max(1, ints.CeilDiv(ints.CeilDiv(n, pieces), unit)) * unit
 }
-
-func ceilDiv(n, d int) int { return (n + d - 1) / d }
 
 func backendProduct(dst Matrix, a, b operand, add bool) {
 	var beta float32

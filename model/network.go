@@ -68,6 +68,15 @@ type Samples struct {
 	Label []int
 }
 
+// Rows returns the number of rows in the views.
+func Rows(views []Samples) int {
+	rows := 0
+	for _, view := range views {
+		rows += view.X.Rows
+	}
+	return rows
+}
+
 // Classes returns the number of classes in the views.
 func Classes(views []Samples) int {
 	classes := 0

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/model"
 	"github.com/crossview-ml/crossview/model/linear"
 )
@@ -126,7 +127,7 @@ func (d Data) sample(limit int, seed uint64) Data {
 		}
 	}
 	depth, kept := 0, 0
-	for ; depth < ceilDiv(10, p.views) || kept < limit; depth++ {
+	for ; depth < ints.CeilDiv(10, p.views) || kept < limit; depth++ {
 		kept += atRank[depth]
 	}
 	classes := max(2, p.classes*limit/kept)
@@ -136,5 +137,3 @@ func (d Data) sample(limit int, seed uint64) Data {
 	order := rand.New(rand.NewPCG(seed, 2)).Perm(p.classes)
 	return d.subset(func(v, row int) bool { return ranks[v][row] < depth && order[d.Views[v].Label[row]] < classes })
 }
-
-func ceilDiv(n, d int) int { return (n + d - 1) / d }

@@ -70,7 +70,7 @@ func identify(ctx context.Context, network *model.Network, views []model.Samples
 	if err != nil {
 		return nil, err
 	}
-	set := match.Set{X: blas.New(profileOf(Data{Views: views}).rows, network.Width())}
+	set := match.Set{X: blas.New(model.Rows(views), network.Width())}
 	for v, view := range views {
 		if err := encoder.Encode(set.X.RowRange(len(set.Label), len(set.Label)+view.X.Rows), view.X, v); err != nil {
 			return nil, err

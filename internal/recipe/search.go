@@ -124,7 +124,7 @@ func (s *search) choose() (Settings, *Validation, error) {
 	}
 	input := newTally()
 	for _, f := range s.folds[:s.few] {
-		v.Rows += profileOf(Data{Views: f.heldOut}).rows
+		v.Rows += model.Rows(f.heldOut)
 		if !s.separate {
 			t, err := identify(s.ctx, linear.Network(f.heldOut), f.heldOut)
 			if err != nil {

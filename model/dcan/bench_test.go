@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 )
 
 func reportRate(b *testing.B, flops int) {
@@ -34,7 +35,7 @@ func BenchmarkEvaluation(b *testing.B) {
 					}
 					flops := 5 * shape.width
 					if c.Margin == CosineMargin {
-						flops += 3 * shape.classes / ceilDiv(shape.classes, 1024)
+						flops += 3 * shape.classes / ints.CeilDiv(shape.classes, 1024)
 					}
 					reportRate(b, 2*len(s.codes[0].Data)*flops)
 				})

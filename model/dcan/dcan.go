@@ -135,7 +135,7 @@ func (t *trainer) newStage(ctx context.Context, layers []*layer, input, common [
 	// Two copies with opposite noise cancel its first-order effect. With many rows
 	// it cancels by itself.
 	const fewRows = 10_000
-	mirrored := c.Margin == CosineMargin && c.Corruption == Gaussian && c.Noise > 0 && countRows(input) <= fewRows
+	mirrored := c.Margin == CosineMargin && c.Corruption == Gaussian && c.Noise > 0 && model.Rows(input) <= fewRows
 
 	var corrupted, targets []blas.Matrix
 	var label, view []int
@@ -211,13 +211,6 @@ func (t *trainer) network() *model.Network {
 	return network
 }
 
-func countRows(views []model.Samples) (rows int) {
-	for _, view := range views {
-		rows += view.X.Rows
-	}
-	return rows
-}
-
 func (t *trainer) check() error {
 	if err := t.config.Validate(); err != nil {
 		return err
@@ -245,5 +238,5 @@ func (t *trainer) check() error {
 	case slices.Max(sizes) < 2:
 		return errors.New("DCAN needs a class with two rows, and every class has one")
 	}
-	return memory.Check(t.config.Bytes(countRows(t.views), widest(t.views), len(t.views)), "training DCAN")
+	return memory.Check(t.config.Bytes(model.Rows(t.views), widest(t.views), len(t.views)), "training DCAN")
 }

@@ -2,6 +2,7 @@ package dcan
 
 import (
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -141,7 +142,7 @@ func (s *stage) cutBlocks(corrupted, targets []blas.Matrix, precision blas.Preci
 	for v, rows := range s.viewRows {
 		// Equal blocks of whole tiles leave no thread waiting for a long one.
 		const tile = 6
-		size := ceilDiv(ceilDiv(rows, ceilDiv(rows, blockRows)), tile) * tile
+		size := ints.CeilDiv(ints.CeilDiv(rows, ints.CeilDiv(rows, blockRows)), tile) * tile
 		for start := 0; start < rows; start += size {
 			s.blocks = append(s.blocks, block{view: v, first: first + start, rows: min(size, rows-start)})
 			starts = append(starts, start)
@@ -160,7 +161,7 @@ func (s *stage) cutBlocks(corrupted, targets []blas.Matrix, precision blas.Preci
 }
 
 func (s *stage) cutShards(limit int) {
-	length, rest := ceilDiv(len(s.blocks), limit), s.blocks
+	length, rest := ints.CeilDiv(len(s.blocks), limit), s.blocks
 	for v, offsets := range s.offsets {
 		first, size := len(s.shards), offsets[len(s.layers)]-offsets[0]
 		for len(rest) > 0 && rest[0].view == v {
@@ -179,8 +180,6 @@ func (s *stage) cutShards(limit int) {
 		}
 	}
 }
-
-func ceilDiv(n, d int) int { return (n + d - 1) / d }
 
 // weights returns a part of a vector of parameters, or of their gradient.
 func (s *stage) weights(flat []float32, view, depth int) weights {

@@ -2,10 +2,11 @@ package dcan
 
 import (
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 )
 
 // stride returns a width rounded up to whole cache lines.
-func stride(cols int) int { return ceilDiv(cols, 16) * 16 }
+func stride(cols int) int { return ints.CeilDiv(cols, 16) * 16 }
 
 // padded returns a matrix whose rows fill whole cache lines, which makes reading
 // them in random order much faster. Its Data includes the last row's padding.

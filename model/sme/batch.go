@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 	"github.com/crossview-ml/crossview/model"
@@ -41,14 +42,14 @@ const (
 // load cuts the views into blocks and shards, reusing the batch's memory.
 func (b *batch) load(views []model.Samples, l *layout, waveGroups int, precision blas.Precision) {
 	b.rows, b.blocks, b.shards = 0, b.blocks[:0], b.shards[:0]
-	total := countRows(views)
-	shards := min(ceilDiv(enoughTasks, waveGroups), max(1, gradientBudget/4/(waveGroups*l.shardSize())))
-	shardRows := max(ceilDiv(total, shards), min(80*waveGroups, 300))
+	total := model.Rows(views)
+	shards := min(ints.CeilDiv(enoughTasks, waveGroups), max(1, gradientBudget/4/(waveGroups*l.shardSize())))
+	shardRows := max(ints.CeilDiv(total, shards), min(80*waveGroups, 300))
 	height := min(maxBlockRows, shardRows)
 	var filled int
 	for v, view := range views {
 		n := view.X.Rows
-		pieces := ceilDiv(n, shardRows) * ceilDiv(min(n, shardRows), height)
+		pieces := ints.CeilDiv(n, shardRows) * ints.CeilDiv(min(n, shardRows), height)
 		for piece := range pieces {
 			from, to := n*piece/pieces, n*(piece+1)/pieces
 			if len(b.shards) == 0 || b.shards[len(b.shards)-1].path != l.path(v) || filled+(to-from)/2 > shardRows {
@@ -90,13 +91,3 @@ func (b *batch) grow() *block {
 	}
 	return &b.blocks[len(b.blocks)-1]
 }
-
-func countRows(views []model.Samples) int {
-	rows := 0
-	for _, view := range views {
-		rows += view.X.Rows
-	}
-	return rows
-}
-
-func ceilDiv(n, d int) int { return (n + d - 1) / d }

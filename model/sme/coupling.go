@@ -5,6 +5,7 @@ import (
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/internal/classmean"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/memory"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -122,7 +123,7 @@ func (o *objective) findMeans(slot, task int) float64 {
 	return kernels.Sum(squares[first:end]) / float64(2*o.rows)
 }
 
-func (o *objective) anchorTasks() int { return ceilDiv(o.groupWidth(0), anchorColumns) }
+func (o *objective) anchorTasks() int { return ints.CeilDiv(o.groupWidth(0), anchorColumns) }
 
 // placeAnchors turns some columns of the class means into anchors, and returns
 // their share of between = 1/2C sum |mean - overall|^2.

@@ -2,6 +2,7 @@ package sme
 
 import (
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/kernels"
 )
 
@@ -29,7 +30,7 @@ func (o *objective) evaluate(grad, x []float32) float64 {
 		for wave := range last + 1 {
 			o.survey(wave, wave == last && o.classes != nil, true)
 		}
-		o.consistency = o.run((*objective).weighPairs, ceilDiv(o.pairCount, pairsPerTask))
+		o.consistency = o.run((*objective).weighPairs, ints.CeilDiv(o.pairCount, pairsPerTask))
 	}
 	for wave := last; wave >= 0; wave-- {
 		o.enter(wave)

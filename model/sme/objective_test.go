@@ -78,7 +78,7 @@ func readGolden(t *testing.T, name string) (c golden, views []model.Samples, tar
 		var labels []int
 		for i, row := range c.X {
 			if c.View[i] == v {
-				moved[i] = int32(countRows(views) + len(labels))
+				moved[i] = int32(model.Rows(views) + len(labels))
 				values, labels = append(values, row...), append(labels, c.Label[i])
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/memory"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
@@ -69,7 +70,7 @@ func plan(config Config, keptRows, budget int) (groupSize, waveGroups int) {
 	const idealGroupWidth = 240
 	fitting := max(1, budget/4/(max(1, keptRows)*config.Hidden))
 	groupSize = min(config.Encoders, fitting, max(1, idealGroupWidth/config.Hidden))
-	return groupSize, min(fitting/groupSize, ceilDiv(config.Encoders, groupSize))
+	return groupSize, min(fitting/groupSize, ints.CeilDiv(config.Encoders, groupSize))
 }
 
 func newObjective(l *layout, targets blas.Matrix, waveGroups int) *objective {
@@ -160,7 +161,7 @@ func (l *layout) shardSize() int {
 
 // layerPieces is the number of ranges in which a layer's gradient is collected.
 func (o *objective) layerPieces() int {
-	return max(ceilDiv(o.shardSize(), 8192), ceilDiv(enoughTasks, o.waveGroups*len(o.groups[0].first)))
+	return max(ints.CeilDiv(o.shardSize(), 8192), ints.CeilDiv(enoughTasks, o.waveGroups*len(o.groups[0].first)))
 }
 
 func (o *objective) collectTasks() int { return (len(o.groups[0].first) + 1) * o.layerPieces() }

@@ -68,7 +68,7 @@ func check(views []model.Samples, config Config) error {
 	if err := config.Validate(); err != nil {
 		return err
 	}
-	rows := countRows(views)
+	rows := model.Rows(views)
 	if model.Classes(views) < 2 {
 		return errors.New("training needs rows of at least two classes")
 	}
@@ -97,7 +97,7 @@ func keptRows(views []model.Samples, config Config) int {
 	if config.Omega1 == 0 && config.Omega2 == 0 {
 		return 0
 	}
-	return countRows(views) + model.Classes(views)
+	return model.Rows(views) + model.Classes(views)
 }
 
 func train(ctx context.Context, views []model.Samples, targets blas.Matrix, config Config, run *fit.Run) (*layout, []float32, error) {
@@ -122,7 +122,7 @@ func train(ctx context.Context, views []model.Samples, targets blas.Matrix, conf
 
 // choosePrecision picks int16 where the products outweigh the cost of rounding to it.
 func choosePrecision(views []model.Samples, config Config) blas.Precision {
-	if config.Float32 || views[0].X.Cols < 32 || countRows(views) < 128 {
+	if config.Float32 || views[0].X.Cols < 32 || model.Rows(views) < 128 {
 		return blas.Float32
 	}
 	return blas.Int16

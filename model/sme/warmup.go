@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/kernels"
 	"github.com/crossview-ml/crossview/model"
 	"github.com/crossview-ml/crossview/model/fit"
@@ -19,7 +20,7 @@ const (
 
 // Epochs returns the number of epochs in which a warm-up on the given number of
 // rows takes at least that many steps.
-func Epochs(steps, rows int) int { return ceilDiv(steps, ceilDiv(max(rows, 1), batchRows)) }
+func Epochs(steps, rows int) int { return ints.CeilDiv(steps, ints.CeilDiv(max(rows, 1), batchRows)) }
 
 // warmUp moves x with mini-batch Adam, which gains far more from each pass over
 // the rows than L-BFGS does at the start. o has no coupling: the Fisher and
@@ -28,7 +29,7 @@ func warmUp(ctx context.Context, views []model.Samples, o *objective, x, l1 []fl
 	s := newSampler(views, o.Seed, o.Noise)
 	epochs := o.Warmup
 	if epochs == AutoWarmup {
-		epochs = min(maxAutoEpochs, Epochs(autoSteps, countRows(views)))
+		epochs = min(maxAutoEpochs, Epochs(autoSteps, model.Rows(views)))
 	}
 	if epochs == 0 {
 		return nil
@@ -55,7 +56,7 @@ const noiseOffsets = 1 << 16
 func newSampler(views []model.Samples, seed uint64, noise float64) *sampler {
 	s := &sampler{
 		views: views, picked: make([]model.Samples, len(views)), order: make([][]int, len(views)),
-		seed: seed, batches: ceilDiv(countRows(views), batchRows), epoch: -1,
+		seed: seed, batches: ints.CeilDiv(model.Rows(views), batchRows), epoch: -1,
 	}
 	if noise > 0 {
 		rng := rand.New(rand.NewPCG(seed, noiseStream))
