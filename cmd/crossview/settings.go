@@ -31,6 +31,7 @@ func settingFlags() []setting {
 		word("head", neural, "linear map after the network", func(s *settings) *crossview.Method { return &s.Head.Method }, "none", crossview.PCA, crossview.LDA),
 		number("head-ridge", neural, "regularisation of an lda head", func(s *settings) *float64 { return &s.Head.Ridge }),
 		whole("head-dimensions", neural, "most outputs of the head", func(s *settings) *int { return &s.Head.Outputs }),
+		number("sharpen", neural, "score rows by the training classes that they resemble, this sharply; 0 is off", func(s *settings) *float64 { return &s.Sharpen }),
 		number("join", joined, "share of a score that comes from a linear method, below 1", func(s *settings) *float64 { return &s.Join }),
 
 		whole("iterations", anySME, "most L-BFGS iterations, for dcan in each layer", func(s *settings) *int { return &s.SME.Iterations }),

@@ -15,8 +15,6 @@ const (
 	maxWidth = 512
 	// lifts is the room that the lifts of a join's two branches take.
 	lifts = 2
-	// A head gets the room that the joined projection leaves, within these bounds.
-	leastHead, mostHead = 128, 256
 	// The closed-form parts of a neural method see at most this many rows, which
 	// is plenty for their width, and keeps their copies small.
 	sampleRows, headRows = 60_000, 20_000
@@ -94,7 +92,10 @@ func (f *fitter) fit(ctx context.Context, s Settings, sp *space, inputs []model.
 		return nil, err
 	}
 	toHidden := l.feed.then(trunks(l.network))
-	if head = sp.lifted(s, toHidden, head); s.Join == 0 {
+	if head, err = f.sharpen(s, sp, l, sp.lifted(s, toHidden, head)); err != nil {
+		return nil, err
+	}
+	if s.Join == 0 {
 		network := linear.Network(inputs, prepare.then(toHidden))
 		if network.Decoder = l.network.Decoder; head == nil {
 			network.Parts = l.network.Parts
@@ -123,7 +124,7 @@ func (f *fitter) fit(ctx context.Context, s Settings, sp *space, inputs []model.
 
 // learn trains the neural part, unless the last fit differed only in what follows it.
 func (f *fitter) learn(ctx context.Context, s Settings, sp *space, projection stages, run *fit.Run) (*learned, error) {
-	s.Head, s.Join, s.Lift = Projection{}, 0, 0
+	s.Head, s.Sharpen, s.Join, s.Lift = Projection{}, 0, 0, 0
 	if s.tidy(); s.key() == f.latestKey {
 		return f.latest, nil
 	}
@@ -150,30 +151,4 @@ func (f *fitter) learn(ctx context.Context, s Settings, sp *space, projection st
 		f.latest, f.latestKey = l, s.key()
 	}
 	return l, err
-}
-
-// head fits the closed-form map that follows the learned layers, if there is one.
-func (f *fitter) head(ctx context.Context, s Settings, sp *space, l *learned, room int) (stages, error) {
-	p := s.Head
-	if p.Method == "" {
-		return nil, nil
-	}
-	if p.Outputs == 0 {
-		p.Outputs = room
-	}
-	options, shape := linear.Options{CommonMean: true}, linear.Shape{RMS: 1}
-	if p.Method == PCA {
-		options.Components, shape.Components = max(mostHead, p.Outputs), p.Outputs
-	}
-	if l.heads[p.Method] == nil {
-		toHidden := stages(sp.Preparation.Stacks(s.shape())).then(l.feed).then(trunks(l.network))
-		baselines, err := linear.NewBaselines(ctx, linear.Apply(toHidden, f.data.sample(headRows, 0).Views), options)
-		if err != nil {
-			return nil, err
-		}
-		l.heads[p.Method] = baselines
-	}
-	baselines := l.heads[p.Method]
-	projection, err := baselines.Head(ctx, p.linear(shape))
-	return stages(baselines.Preparation.Stacks(shape)[:1]).then(projection), err
 }

@@ -265,7 +265,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 func TestFinishingAxesReuseTheLearnedLayers(t *testing.T) {
 	options, fits := Options{Adjust: small}, 0
 	f, first := &fitter{data: people(1, 10, 2)}, FirstGuess(people(1, 10, 2), options)
-	for _, change := range slices.Concat(finishingAxes(CRFSME)...) {
+	for _, change := range slices.Concat(new(search).finishingAxes(CRFSME)...) {
 		s, run := first, new(fit.Run)
 		change(&s)
 		if _, err := f.fitWhole(t.Context(), options.finish(s), run); err != nil {

@@ -85,6 +85,10 @@ type Settings struct {
 	// Head, if it has a method, is PCA or LDA on the learned embedding. With
 	// Outputs at 0 it gives up to 256, and fewer where a join needs the room.
 	Head Projection `json:"head,omitzero"`
+	// Sharpen, unless 0, gives one output for each training class, which falls by
+	// about exp(-Sharpen) as the cosine to that class's mean falls by 1. It suits
+	// a model that will see only those classes.
+	Sharpen float64 `json:"sharpen,omitempty"`
 	// Join, from 0 to below 1, is the share of a score that comes from Projection.
 	Join float64 `json:"join,omitempty"`
 }
@@ -118,7 +122,7 @@ func (s Settings) projects() bool { return !s.Method.neural() || s.Feed == FeedL
 // tidy clears what the method has no use for, so that equal fits have equal settings.
 func (s *Settings) tidy() {
 	if !s.Method.neural() {
-		s.Feed, s.Head, s.Join, s.Projection.Method = "", Projection{}, 0, s.Method
+		s.Feed, s.Head, s.Sharpen, s.Join, s.Projection.Method = "", Projection{}, 0, 0, s.Method
 	}
 	if !s.Method.neural() || s.Method == DCAN {
 		s.SME = sme.Config{}
@@ -171,6 +175,8 @@ func (s Settings) Validate() error {
 		return errors.New("whitening must lie from 0 to 1")
 	case !(s.Lift >= 0 && s.Lift <= 100):
 		return errors.New("lift must lie from 0 to 100")
+	case !(s.Sharpen >= 0 && s.Sharpen <= 30):
+		return errors.New("sharpen must lie from 0 to 30")
 	case !(s.Join >= 0 && s.Join < 1):
 		return errors.New("join must lie from 0 to below 1")
 	case s.Method == SME && s.Join > 0:

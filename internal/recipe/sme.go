@@ -52,7 +52,7 @@ func (p profile) smeStarts(method Method, base Settings, split Split) []Settings
 	// Known classes reward wide, far from linear encoders, kept smooth by noise.
 	bold := base
 	bold.Feed, bold.Head.Ridge, bold.Join = FeedPrepared, 0.03, base.Join/2
-	bold.SME.Encoders, bold.SME.Decay, bold.SME.Noise, bold.SME.Rate, bold.SME.Warmup = 12, 1e-4, 0.8, 0.05, epochs(800)
+	bold.SME.Encoders, bold.SME.Decay, bold.SME.Noise, bold.SME.Rate, bold.SME.Warmup = 12, 5e-4, 0.8, 0.05, epochs(800)
 	if p.separate {
 		direct.SME.FirstLayer, bold.SME.FirstLayer = sme.PerView, sme.PerView
 	}
@@ -80,15 +80,19 @@ func (p profile) onAllRows(s Settings) Settings {
 }
 
 // finishingAxes change only what follows the learned layers, so they cost little.
-func finishingAxes(method Method) []axis {
+func (s *search) finishingAxes(method Method) []axis {
 	heads := axis{func(s *Settings) { s.Head.Method = PCA }}
 	for _, ridge := range []float64{0.03, 0.2, 1} {
 		heads = append(heads, func(s *Settings) { s.Head.Method, s.Head.Ridge = LDA, ridge })
 	}
-	if method == SME {
-		return []axis{heads, liftAxis}
+	axes := []axis{heads}
+	if method != SME {
+		axes = append(axes, joinAxis)
 	}
-	return []axis{heads, joinAxis, liftAxis}
+	if axes = append(axes, liftAxis); s.Split != SplitClasses && s.classes <= leastHead {
+		axes = append(axes, along(func(s *Settings) *float64 { return &s.Sharpen }, 0, 3, 8))
+	}
+	return axes
 }
 
 var joinAxis = along(func(s *Settings) *float64 { return &s.Join }, 0, 0.25, 0.5, 0.75)
@@ -98,7 +102,7 @@ func (s *search) chooseSME(baseline candidate) candidate {
 	for _, start := range s.smeStarts(s.Method, baseline.proposal, s.Split) {
 		c := s.try(start, best)
 		if s.Split != SplitClasses || s.classes >= fewClasses || c.err != nil {
-			c = s.climb(c, finishingAxes(s.Method)...)
+			c = s.climb(c, s.finishingAxes(s.Method)...)
 		}
 		best = better(best, c)
 	}
@@ -106,8 +110,8 @@ func (s *search) chooseSME(baseline candidate) candidate {
 }
 
 // smeAxes are the settings that Tune varies.
-func (p profile) smeAxes(method Method) []axis {
-	return append(finishingAxes(method),
+func (s *search) smeAxes(method Method) []axis {
+	return append(s.finishingAxes(method),
 		along(func(s *Settings) *Feed { return &s.Feed }, FeedPrepared, FeedWhitened, FeedLinear),
 		along(func(s *Settings) *int { return &s.SME.Encoders }, 6, 12, 20),
 		along(func(s *Settings) *int { return &s.SME.Outputs }, 40, 80, 160),

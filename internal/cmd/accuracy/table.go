@@ -38,7 +38,7 @@ func columns() []column {
 
 // alone leaves a neural method without a linear one before, after or beside it.
 func alone(s *crossview.Settings) {
-	s.Head, s.Join = recipe.Projection{}, 0
+	s.Head, s.Sharpen, s.Join = recipe.Projection{}, 0, 0
 	if s.Feed == recipe.FeedLinear {
 		s.Feed = recipe.FeedWhitened
 	}
