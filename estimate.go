@@ -35,6 +35,9 @@ func (t *trainer) checkMemory(data recipe.Data, copies int) error {
 		return err
 	}
 	rows, views, width := model.Rows(data.Views), len(data.Views), data.Views[0].X.Cols
+	if s.Root {
+		copies++
+	}
 	values, kept := product(copies, rows, width), width
 	if s.PCA > 0 {
 		kept = min(width, rows, s.PCA)

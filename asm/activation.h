@@ -108,6 +108,15 @@
 	EXP_OF_T; \
 	STORE(T, DST_I)
 
+// dst[i] = copysign(sqrt(|x[i]|), x[i])
+#define ROOT(LOAD, STORE) \
+	LOAD(X_I, INPUT); \
+	VANDPS  SIGN, INPUT, N; \
+	VXORPS  N, INPUT, T; \
+	VSQRTPS T, T; \
+	VORPS   N, T, T; \
+	STORE(T, DST_I)
+
 // dst[i] = x[i] * (y[i] - y[i]*y[i])
 #define SIGMOID_BACKWARD(LOAD, STORE) \
 	LOAD(X_I, V0); \

@@ -32,6 +32,16 @@ func ExpAVX2(dst, x []float32)
 //go:noescape
 func ExpAVX512(dst, x []float32)
 
+// RootAVX2 implements kernels.Root.
+//
+//go:noescape
+func RootAVX2(dst, x []float32)
+
+// RootAVX512 implements kernels.Root.
+//
+//go:noescape
+func RootAVX512(dst, x []float32)
+
 // SigmoidBackwardAVX2 implements kernels.SigmoidBackward.
 //
 //go:noescape

@@ -27,6 +27,14 @@ TEXT ·ExpAVX512(SB), NOSPLIT, $0-48
 	MAP(EXP)
 	RETURN
 
+TEXT ·RootAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), DI
+	MOVQ dst_len+8(FP), CX
+	MOVQ x_base+24(FP), SI
+	LOAD_CONSTANTS
+	MAP(ROOT)
+	RETURN
+
 TEXT ·SigmoidBackwardAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), DI
 	MOVQ dst_len+8(FP), CX

@@ -55,6 +55,18 @@ func expGo(dst, x []float32) {
 	}
 }
 
+// Root sets dst[i] to the square root of |x[i]|, with the sign of x[i].
+func Root(dst, x []float32) {
+	sameLength(len(dst), len(x))
+	root(dst, x)
+}
+
+func rootGo(dst, x []float32) {
+	for i, v := range x {
+		dst[i] = float32(math.Copysign(math.Sqrt(math.Abs(float64(v))), float64(v)))
+	}
+}
+
 // SigmoidBackward sets dst[i] = grad[i] * a[i] * (1 - a[i]), the gradient
 // before a sigmoid whose output was a.
 func SigmoidBackward(dst, grad, a []float32) {

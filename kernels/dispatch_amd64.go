@@ -18,6 +18,17 @@ func exp(dst, x []float32) {
 	}
 }
 
+func root(dst, x []float32) {
+	switch active {
+	case AVX512:
+		asm.RootAVX512(dst, x)
+	case AVX2:
+		asm.RootAVX2(dst, x)
+	default:
+		rootGo(dst, x)
+	}
+}
+
 func sigmoidBackward(dst, grad, a []float32) {
 	switch active {
 	case AVX512:

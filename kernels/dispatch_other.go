@@ -6,6 +6,8 @@ package kernels
 
 func exp(dst, x []float32) { expGo(dst, x) }
 
+func root(dst, x []float32) { rootGo(dst, x) }
+
 func sigmoidBackward(dst, grad, a []float32) { sigmoidBackwardGo(dst, grad, a) }
 
 func tanhBackward(dst, grad, h []float32) { tanhBackwardGo(dst, grad, h) }

@@ -27,6 +27,7 @@ func inPlace(run func(v [5][]float32)) call {
 
 var calls = map[string]call{
 	"Exp":             inPlace(func(v [5][]float32) { k.Exp(v[0], v[1]) }),
+	"Root":            inPlace(func(v [5][]float32) { k.Root(v[0], v[1]) }),
 	"SigmoidBackward": inPlace(func(v [5][]float32) { k.SigmoidBackward(v[0], v[1], v[2]) }),
 	"TanhBackward":    inPlace(func(v [5][]float32) { k.TanhBackward(v[0], v[1], v[2]) }),
 	"Add":             inPlace(func(v [5][]float32) { k.Add(v[0], v[1], v[2]) }),

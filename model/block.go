@@ -148,14 +148,19 @@ func (s *Step) activate(z blas.Matrix, first int) {
 	if s.Bias != nil {
 		bias = s.Bias[first : first+z.Cols]
 	}
-	switch {
-	case s.Activation == Sigmoid:
+	switch s.Activation {
+	case Sigmoid:
 		kernels.Sigmoid(z.Block(), z.Block(), bias)
-	case s.Activation == Tanh:
+	case Tanh:
 		kernels.Tanh(z.Block(), z.Block(), bias)
-	case bias != nil:
+	default:
 		for i := range z.Rows {
-			kernels.Add(z.Row(i), z.Row(i), bias)
+			if bias != nil {
+				kernels.Add(z.Row(i), z.Row(i), bias)
+			}
+			if s.Activation == Root {
+				kernels.Root(z.Row(i), z.Row(i))
+			}
 		}
 	}
 }

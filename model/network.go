@@ -12,6 +12,8 @@ const (
 	Linear  Activation = ""
 	Sigmoid Activation = "sigmoid"
 	Tanh    Activation = "tanh"
+	// Root is the square root of the magnitude, with the sign kept.
+	Root Activation = "root"
 )
 
 // Step is one stage of a network. It applies those of its parts that are set,

@@ -139,7 +139,7 @@ func (s *Step) checkShape(input int) error {
 		return fmt.Errorf("the shift or scale does not have the input's %d values", input)
 	case !fits(s.Bias, output):
 		return fmt.Errorf("the bias has %d values for %d outputs", len(s.Bias), output)
-	case s.Activation != Linear && s.Activation != Sigmoid && s.Activation != Tanh:
+	case !slices.Contains([]Activation{Linear, Sigmoid, Tanh, Root}, s.Activation):
 		return fmt.Errorf("unknown activation %.20q", s.Activation)
 	case s.Length < 0 || !isFinite(float64(s.Length)):
 		return fmt.Errorf("%g is not a length", s.Length)

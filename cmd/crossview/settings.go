@@ -25,6 +25,7 @@ func settingFlags() []setting {
 		number("whitening", all, "divide each component by this power of its deviation: 0, 0.5 or 1", func(s *settings) *float64 { return &s.Whitening }),
 		toggle("center-views", all, "subtract each view's own mean", func(s *settings) *bool { return &s.CenterViews }),
 		toggle("standardize", all, "first give each feature unit variance", func(s *settings) *bool { return &s.Standardize }),
+		toggle("root", all, "before all else take square roots, as suits counts and histograms", func(s *settings) *bool { return &s.Root }),
 		number("lift", all, "add a constant output, which moves the score from cosine towards Euclidean", func(s *settings) *float64 { return &s.Lift }),
 
 		word("feed", neural, "what the network takes", func(s *settings) *crossview.Feed { return &s.Feed }, crossview.FeedPrepared, crossview.FeedWhitened, crossview.FeedLinear),

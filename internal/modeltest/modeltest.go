@@ -136,6 +136,8 @@ func apply(s model.Stack, input []float64) []float64 {
 				x[j] = 1 / (1 + math.Exp(-z))
 			case model.Tanh:
 				x[j] = math.Tanh(z)
+			case model.Root:
+				x[j] = math.Copysign(math.Sqrt(math.Abs(z)), z)
 			}
 			length = math.Hypot(length, x[j])
 		}

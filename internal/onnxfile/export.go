@@ -89,6 +89,8 @@ func (e *exporter) stack(stack model.Stack, x string) string {
 			x = e.Op("Reciprocal", e.Op("Add", e.Op("Exp", e.Op("Neg", x)), e.Floats([]float32{1})))
 		case model.Tanh:
 			x = e.Op("Tanh", x)
+		case model.Root:
+			x = e.Op("Mul", e.Op("Sign", x), e.Op("Sqrt", e.Op("Abs", x)))
 		}
 		if step.Length != 0 {
 			x = e.Op("Mul", e.unit(x), e.Floats([]float32{step.Length}))

@@ -59,7 +59,7 @@ func TestRuntimeAgreesOnRandomNetworks(t *testing.T) {
 
 func TestRuntimeAgreesOnZerosAndSmallActivations(t *testing.T) {
 	x := blas.Wrap(3, 3, []float32{0, 0, 0, -12, -13, -20, -200, 200, 1})
-	for _, activation := range []model.Activation{model.Linear, model.Sigmoid, model.Tanh} {
+	for _, activation := range []model.Activation{model.Linear, model.Sigmoid, model.Tanh, model.Root} {
 		checkOnRuntime(t, &model.Network{Paths: []model.Path{{Width: 3, Trunk: model.Stack{{Activation: activation}}}}}, x, 0)
 	}
 }

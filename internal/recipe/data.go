@@ -40,6 +40,17 @@ func profileOf(d Data) profile {
 	return p
 }
 
+func (d Data) hasNegative() bool {
+	for _, view := range d.Views {
+		for row := range view.X.Rows {
+			if slices.Min(view.X.Row(row)) < 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // pick returns copies of the rows that keep accepts. Every view stays in its
 // place, though it may be empty, and every class keeps its number.
 func pick(views []model.Samples, keep func(view, row int) bool) []model.Samples {

@@ -43,7 +43,7 @@ func (p profile) dcanStarts(base Settings, split Split) []Settings {
 
 	// Or it sees all of the input, and finds the discriminants itself.
 	direct := p.guessLinear(MvDA)
-	direct.Method, direct.Standardize, direct.PCA = DCAN, base.Standardize, min(150, p.dcanWidth())
+	direct.Method, direct.Standardize, direct.Root, direct.PCA = DCAN, base.Standardize, base.Root, min(150, p.dcanWidth())
 	direct.Feed, direct.DCAN = FeedWhitened, dcan.Default(false)
 
 	// Known classes reward a wide layer that is far from linear, and one above it.
@@ -83,7 +83,7 @@ func (s *search) chooseDCAN(baseline candidate) candidate {
 			}
 		case start.Feed == FeedPrepared:
 			c = s.climb(c, axis{anchorTimes(0.25)}, times(startLength, 2))
-			if s.width <= 256 { // another PCA is cheap
+			if s.width <= cheapWidth {
 				c = s.climb(c, axis{func(s *Settings) { s.Standardize = !s.Standardize }})
 			}
 		default:

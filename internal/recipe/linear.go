@@ -82,19 +82,32 @@ func (p profile) componentAxis(method Method) axis {
 
 var whiteningAxis = along(func(s *Settings) *float64 { return &s.Whitening }, 0, 0.5, 1)
 
+// cheapWidth is the most features on which a search affords another PCA.
+const cheapWidth = 256
+
+func flipRoot(s *Settings) { s.Root = !s.Root }
+
+// rootAxis is empty unless a root may help, and is cheap to try.
+func (s *search) rootAxis() axis {
+	if s.counts && s.width <= cheapWidth {
+		return axis{flipRoot}
+	}
+	return nil
+}
+
 // linearAxes are in the order of how much they matter.
-func (p profile) linearAxes(method Method) []axis {
+func (s *search) linearAxes(method Method) []axis {
 	axes := []axis{ridgeAxis, along(func(s *Settings) *float64 { return &s.Projection.Emphasis }, 0, 0.5, 1)}
-	if !p.separate {
+	if !s.separate {
 		axes = append(axes, along(func(s *Settings) *float64 { return &s.Projection.Tie }, 0, 0.1, 1, 10))
 	}
-	if p.paired {
+	if s.paired {
 		axes = append(axes, along(func(s *Settings) *bool { return &s.Projection.ByClass }, true, false))
 	}
-	if p.width <= 256 { // a table's columns may each have their own unit, and another PCA is cheap
+	if s.width <= cheapWidth { // a table's columns may each have their own unit
 		axes = append(axes, along(func(s *Settings) *bool { return &s.Standardize }, false, true))
 	}
-	return append(axes, p.componentAxis(method), whiteningAxis, times(ridge, 1.0/3, 3),
+	return append(axes, s.rootAxis(), s.componentAxis(method), whiteningAxis, times(ridge, 1.0/3, 3),
 		along(func(s *Settings) *int { return &s.Projection.Outputs }, 32, 100))
 }
 

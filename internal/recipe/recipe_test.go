@@ -279,3 +279,32 @@ func TestFinishingAxesReuseTheLearnedLayers(t *testing.T) {
 		t.Errorf("the encoders were trained %d times", fits)
 	}
 }
+
+func TestRootIsChosenForSquaredFeatures(t *testing.T) {
+	// Noise that is shared by two features cancels only on their own scale.
+	squares := func(seed uint64) Data {
+		d, rng := people(seed, 60, 3), rand.New(rand.NewPCG(seed, 1))
+		for _, view := range d.Views {
+			for i := range view.X.Rows {
+				row := view.X.Row(i)
+				for j := 0; j < len(row); j += 2 {
+					noise := 8 + 50*rng.Float32()
+					row[j], row[j+1] = (noise+row[j])*(noise+row[j]), noise*noise
+				}
+			}
+		}
+		return d
+	}
+	for _, method := range []Method{BestLinear, CRFSME, DCAN} {
+		result := mustTrain(t, squares(1), Options{Method: method})
+		plain := mustTrain(t, squares(1), Options{Method: method, Adjust: func(s *Settings) { small(s); s.Root = false }})
+		if got, without := rank1(t, result.Network, squares(2)), rank1(t, plain.Network, squares(2)); !result.Settings.Root || got < without+0.2 {
+			t.Errorf("%s: root %v, rank-1 %.2f, and %.2f without it", method, result.Settings.Root, got, without)
+		}
+	}
+	mustTrain(t, people(1, 20, 3), Options{Method: BestLinear, Tried: func(trial Trial) {
+		if trial.Settings.Root {
+			t.Error("a root was tried on negative values")
+		}
+	}})
+}

@@ -23,6 +23,8 @@ type search struct {
 	// The default search scores on the first few of the folds, and Tune on more.
 	folds []*fold
 	few   int
+	// counts says that no value is negative, as in counts and histograms.
+	counts bool
 	// reported has the settings that Tried has been told of.
 	reported map[string]bool
 }
@@ -84,7 +86,7 @@ func newSearch(ctx context.Context, data Data, options Options, run *fit.Run) (*
 		}
 		return nil, nil
 	}
-	s.few = min(s.few, len(s.folds))
+	s.few, s.counts = min(s.few, len(s.folds)), !s.folds[0].data.hasNegative()
 	for _, f := range s.folds {
 		f.components, f.plainHeldOut = mostComponents, map[*space][]model.Samples{}
 	}
@@ -111,6 +113,10 @@ func (s *search) choose() (Settings, *Validation, error) {
 		best = s.chooseDCAN(baseline)
 	default:
 		best = s.chooseSME(baseline)
+	}
+	if best.err == nil && s.Preset != Paper && s.Method.neural() {
+		// A root often helps the layers where it did nothing for a linear map.
+		best = s.climb(best, s.rootAxis())
 	}
 	if best.err == nil && s.Tune > 0 {
 		best = s.tune(best)

@@ -69,6 +69,8 @@ type Settings struct {
 	CenterViews bool `json:"center_views"`
 	// Standardize first gives each feature unit variance.
 	Standardize bool `json:"standardize"`
+	// Root takes each value's square root before that, as suits counts and histograms.
+	Root bool `json:"root,omitempty"`
 	// Projection is the closed-form method itself, or the one that a neural
 	// method is fed or joined with.
 	Projection Projection `json:"projection,omitzero"`

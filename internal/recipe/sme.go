@@ -89,7 +89,11 @@ func (s *search) finishingAxes(method Method) []axis {
 	if method != SME {
 		axes = append(axes, joinAxis)
 	}
-	if axes = append(axes, liftAxis); s.Split != SplitClasses && s.classes <= leastHead {
+	axes = append(axes, liftAxis)
+	// Among many rows of each class, a doubtful row finds one that is doubtful in
+	// the same way, and sharpening then costs more in rank-1 than it gains.
+	const fewRowsEach = 30
+	if s.Split != SplitClasses && s.classes <= leastHead && s.rows <= fewRowsEach*s.classes*s.views {
 		axes = append(axes, along(func(s *Settings) *float64 { return &s.Sharpen }, 0, 3, 8))
 	}
 	return axes

@@ -22,7 +22,7 @@ type space struct {
 }
 
 func (f *fitter) space(ctx context.Context, s Settings) (*space, error) {
-	options := linear.Options{Separate: f.data.Separate, CommonMean: !s.CenterViews, Standardize: s.Standardize}
+	options := linear.Options{Separate: f.data.Separate, CommonMean: !s.CenterViews, Standardize: s.Standardize, Root: s.Root}
 	if s.PCA > 0 {
 		options.Components = max(s.PCA, f.components)
 	}
@@ -30,7 +30,7 @@ func (f *fitter) space(ctx context.Context, s Settings) (*space, error) {
 		return known, nil
 	}
 	made := &space{sample: f.data}
-	if s.Method.neural() && (s.projects() || s.Feed != FeedPrepared) {
+	if s.Method.neural() && (s.projects() || s.Feed != FeedPrepared || s.Root) {
 		made.sample = f.data.sample(sampleRows, 0)
 	}
 	var err error

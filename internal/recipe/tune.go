@@ -69,11 +69,14 @@ func (s *search) tune(holder candidate) candidate {
 
 func (s *search) wideAxes(method Method) []axis {
 	axes := []axis{s.componentAxis(method), whiteningAxis, along(func(s *Settings) *bool { return &s.CenterViews }, s.views > 1, false)}
+	if s.counts {
+		axes = append(axes, axis{flipRoot})
+	}
 	switch {
 	case method == DCAN:
 		return append(axes, s.dcanAxes()...)
 	case method.neural():
 		return append(append(axes, times(ridge, 1.0/3, 3)), s.smeAxes(method)...)
 	}
-	return append(axes, s.linearAxes(method)...)
+	return slices.DeleteFunc(append(axes, s.linearAxes(method)...), func(a axis) bool { return len(a) == 0 })
 }

@@ -25,6 +25,9 @@ type Options struct {
 	// different units need it, and so do most separate spaces. It is also done
 	// unasked where PCA would lose most features beside a few far larger ones.
 	Standardize bool
+	// Root takes each value's square root before all else, and keeps its sign. That
+	// evens out the noise in counts and histograms.
+	Root bool
 }
 
 // Shape chooses one of the outputs that a Preparation can give.
@@ -44,6 +47,7 @@ type Shape struct {
 type Preparation struct {
 	means  [][]float32 // for each view
 	spaces []space     // for each view, or one for all
+	first  model.Stack // the root, or nothing
 }
 
 // space is the decomposition of one feature space.
@@ -57,7 +61,7 @@ type space struct {
 }
 
 // Prepare fits the centring and the PCA that every trainer starts with. It reads
-// no labels, and never copies a whole view.
+// no labels, and copies a whole view only to take its root.
 func Prepare(ctx context.Context, views []model.Samples, o Options) (*Preparation, error) {
 	if err := checkViews(views); err != nil {
 		return nil, err
@@ -70,6 +74,10 @@ func Prepare(ctx context.Context, views []model.Samples, o Options) (*Preparatio
 		size = 1
 	}
 	p := new(Preparation)
+	if o.Root {
+		p.first = model.Stack{{Activation: model.Root}}
+		views = Apply([]model.Stack{p.first}, views)
+	}
 	for first := 0; first < len(views); first += size {
 		c, err := centre(views[first:first+size], o)
 		if err != nil {
@@ -133,8 +141,8 @@ func (c *centred) decompose(ctx context.Context, o Options) (s space, err error)
 // for if its numerical rank is lower, and 0 without PCA.
 func (p *Preparation) Components(view int) int { return len(ofView(p.spaces, view).variances) }
 
-// Stacks returns, for each view, the step that prepares its rows. Views in one
-// space share its weights.
+// Stacks returns, for each view, the steps that prepare its rows: one, or two with
+// a root. Views in one space share their weights.
 func (p *Preparation) Stacks(shape Shape) []model.Stack {
 	steps := make([]model.Step, len(p.spaces))
 	for i, s := range p.spaces {
@@ -151,8 +159,9 @@ func (p *Preparation) Stacks(shape Shape) []model.Stack {
 	}
 	stacks := make([]model.Stack, len(p.means))
 	for v, mean := range p.means {
-		stacks[v] = model.Stack{ofView(steps, v)}
-		stacks[v][0].Shift = mean
+		step := ofView(steps, v)
+		step.Shift = mean
+		stacks[v] = slices.Concat(p.first, model.Stack{step})
 	}
 	return stacks
 }
