@@ -29,8 +29,8 @@ func settingFlags() []setting {
 		number("lift", all, "add a constant output, which moves the score from cosine towards Euclidean", func(s *settings) *float64 { return &s.Lift }),
 
 		word("feed", neural, "what the network takes", func(s *settings) *crossview.Feed { return &s.Feed }, crossview.FeedPrepared, crossview.FeedWhitened, crossview.FeedLinear),
-		word("head", neural, "linear map after the network", func(s *settings) *crossview.Method { return &s.Head.Method }, "none", crossview.PCA, crossview.LDA),
-		number("head-ridge", neural, "regularisation of an lda head", func(s *settings) *float64 { return &s.Head.Ridge }),
+		word("head", neural, "linear map after the network", func(s *settings) *crossview.Method { return &s.Head.Method }, "none", crossview.PCA, crossview.WCCN, crossview.LDA),
+		number("head-ridge", neural, "regularisation of a wccn or lda head", func(s *settings) *float64 { return &s.Head.Ridge }),
 		whole("head-dimensions", neural, "most outputs of the head", func(s *settings) *int { return &s.Head.Outputs }),
 		number("sharpen", neural, "score rows by the training classes that they resemble, this sharply; 0 is off", func(s *settings) *float64 { return &s.Sharpen }),
 		number("join", joined, "share of a score that comes from a linear method, below 1", func(s *settings) *float64 { return &s.Join }),

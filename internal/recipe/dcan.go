@@ -37,7 +37,7 @@ func (p profile) dcanStarts(base Settings, split Split) []Settings {
 	refine.Feed, refine.DCAN = FeedLinear, dcan.Default(false)
 	refine.DCAN.Anchor, refine.DCAN.Noise, refine.DCAN.Temperature = 3, 0.8, 0.11
 	refine.Projection.Outputs = min(refine.Projection.Outputs, p.dcanWidth())
-	if base.Projection.Method == PCA || base.Projection.Method == WCCN { // these keep every component
+	if base.Projection.Method.keepsComponents() {
 		refine.PCA = min(refine.PCA, p.dcanWidth())
 	}
 

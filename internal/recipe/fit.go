@@ -39,8 +39,8 @@ type learned struct {
 	network *model.Network
 	// layers has the network cut after each layer, if it is deep.
 	layers []*model.Network
-	// heads holds what heads are fitted with, by method.
-	heads map[Method]*linear.Baselines
+	// heads holds what heads are fitted with.
+	heads map[linear.Options]*linear.Baselines
 }
 
 // fitWhole returns the network from raw rows to embeddings.
@@ -129,7 +129,7 @@ func (f *fitter) learn(ctx context.Context, s Settings, sp *space, projection st
 		return f.latest, nil
 	}
 	f.latest, f.latestKey = nil, ""
-	l, prepare := &learned{heads: map[Method]*linear.Baselines{}}, stages(sp.Preparation.Stacks(s.shape()))
+	l, prepare := &learned{heads: map[linear.Options]*linear.Baselines{}}, stages(sp.Preparation.Stacks(s.shape()))
 	var err error
 	switch s.Feed {
 	case FeedLinear:

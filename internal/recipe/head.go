@@ -30,17 +30,17 @@ func (f *fitter) head(ctx context.Context, s Settings, sp *space, l *learned, ro
 		p.Outputs = room
 	}
 	options, shape := linear.Options{CommonMean: true}, linear.Shape{RMS: 1}
-	if p.Method == PCA {
+	if p.Method.keepsComponents() {
 		options.Components, shape.Components = max(mostHead, p.Outputs), p.Outputs
 	}
-	if l.heads[p.Method] == nil {
+	if l.heads[options] == nil {
 		baselines, err := linear.NewBaselines(ctx, f.afterLayers(s, sp, l, nil), options)
 		if err != nil {
 			return nil, err
 		}
-		l.heads[p.Method] = baselines
+		l.heads[options] = baselines
 	}
-	baselines := l.heads[p.Method]
+	baselines := l.heads[options]
 	projection, err := baselines.Head(ctx, p.linear(shape))
 	return stages(baselines.Preparation.Stacks(shape)[:1]).then(projection), err
 }

@@ -84,7 +84,7 @@ type Settings struct {
 	Feed Feed        `json:"feed,omitempty"`
 	SME  sme.Config  `json:"sme,omitzero"`
 	DCAN dcan.Config `json:"dcan,omitzero"`
-	// Head, if it has a method, is PCA or LDA on the learned embedding. With
+	// Head, if it has a method, is PCA, WCCN or LDA on the learned embedding. With
 	// Outputs at 0 it gives up to 256, and fewer where a join needs the room.
 	Head Projection `json:"head,omitzero"`
 	// Sharpen, unless 0, gives one output for each training class, which falls by
@@ -114,6 +114,12 @@ func (p Projection) linear(shape linear.Shape) linear.Settings {
 
 func (m Method) neural() bool { return m == CRFSME || m == RFSME || m == SME || m == DCAN }
 
+// keepsComponents reports whether a method has an output for each principal component.
+func (m Method) keepsComponents() bool { return m == PCA || m == WCCN }
+
+// mapsEachView reports whether a closed-form method finds a map for each view.
+func (m Method) mapsEachView() bool { return m == MvDA || m == CCA || m == PLS }
+
 func (s Settings) shape() linear.Shape {
 	return linear.Shape{Components: s.PCA, Whitening: s.Whitening, RMS: 1}
 }
@@ -141,7 +147,7 @@ func (s *Settings) tidy() {
 	if !s.projects() {
 		s.Projection = Projection{}
 	}
-	if s.Projection.Method == PCA {
+	if s.Projection.Method.keepsComponents() {
 		s.Projection.Outputs = 0 // s.PCA is its width
 	}
 	s.Projection.tidy()
@@ -155,7 +161,7 @@ func (p *Projection) tidy() {
 	case PCA:
 		*p = Projection{Method: PCA, Outputs: p.Outputs}
 	case WCCN:
-		*p = Projection{Method: WCCN, Ridge: p.Ridge}
+		*p = Projection{Method: WCCN, Ridge: p.Ridge, Outputs: p.Outputs}
 	case LDA:
 		p.Tie, p.ByClass = 0, false
 	case MvDA:
@@ -185,8 +191,8 @@ func (s Settings) Validate() error {
 		return errors.New("sme cannot be joined with a linear method, as it could then draw no frontal face")
 	case s.Method.neural() && !slices.Contains([]Feed{FeedPrepared, FeedWhitened, FeedLinear}, s.Feed):
 		return fmt.Errorf("the feed is %q, but must be %s, %s or %s", s.Feed, FeedPrepared, FeedWhitened, FeedLinear)
-	case !slices.Contains([]Method{"", PCA, LDA}, s.Head.Method):
-		return fmt.Errorf("the head is %q, but must be %s, %s or none", s.Head.Method, PCA, LDA)
+	case !slices.Contains([]Method{"", PCA, LDA, WCCN}, s.Head.Method):
+		return fmt.Errorf("the head is %q, but must be %s, %s, %s or none", s.Head.Method, PCA, LDA, WCCN)
 	}
 	for _, p := range []Projection{s.Projection, s.Head} {
 		if !(min(p.Ridge, p.Tie, p.Emphasis, float64(p.Outputs)) >= 0 && p.Ridge+p.Tie+p.Emphasis < math.MaxFloat32) {

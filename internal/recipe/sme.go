@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/model"
@@ -24,10 +25,13 @@ func (p profile) paperSME(method Method) Settings {
 // people apart, and held-out classes are too few to show which head or join is best.
 const fewClasses = 50
 
+// headEmphasis is that of an LDA head.
+const headEmphasis = 0.25
+
 // smeStarts returns the encoders that are worth a try, likeliest first, on the
 // preparation and projection of a closed-form method.
 func (p profile) smeStarts(method Method, base Settings, split Split) []Settings {
-	base.Method, base.Head = method, Projection{Method: LDA, Ridge: 1, Emphasis: 0.25}
+	base.Method, base.Head = method, Projection{Method: LDA, Ridge: 1, Emphasis: headEmphasis}
 	base.SME = sme.Config{
 		Encoders: 6, Hidden: 100, Outputs: 80, FirstLayer: sme.Shared,
 		Decay: 1e-3, Tie: 1e-3, Omega1: 0.01, Omega2: 1e-3, Rate: 0.01, Iterations: 5,
@@ -39,8 +43,14 @@ func (p profile) smeStarts(method Method, base Settings, split Split) []Settings
 
 	// New identities reward caution: mild encoders that refine the linear embedding.
 	refine := base
-	refine.Feed, refine.SME.Noise, refine.SME.Warmup, refine.Head.Method = FeedLinear, 0.7, epochs(200), PCA
-	refine.Join = base.Join * 1.5
+	refine.Feed, refine.SME.Noise, refine.SME.Warmup = FeedLinear, 1.5, epochs(100)
+	refine.Head, refine.Join = Projection{Method: WCCN, Ridge: 2}, base.Join*1.5
+
+	// Or, under heavy noise, they keep the directions that the linear embedding drops,
+	// and so err on other rows than it does.
+	broad := base
+	broad.Feed, broad.SME.Noise, broad.SME.Warmup = FeedPrepared, 2, epochs(100)
+	broad.Head = Projection{Method: WCCN, Ridge: 0.5}
 
 	// Or they see all of the input, with a little of their own for each view.
 	direct := base
@@ -57,17 +67,25 @@ func (p profile) smeStarts(method Method, base Settings, split Split) []Settings
 		direct.SME.FirstLayer, bold.SME.FirstLayer = sme.PerView, sme.PerView
 	}
 
+	// Shared encoders lose where it takes a map for each view to bring the views together.
+	cautious := []Settings{broad, refine}
+	if p.separate {
+		cautious = cautious[1:]
+	} else if base.Projection.Method.mapsEachView() {
+		slices.Reverse(cautious)
+	}
+
 	switch {
 	case method == SME: // its outputs are whole images, so a fit is dear
 		return []Settings{direct}
 	case split == SplitRows:
 		return []Settings{bold, refine}
 	case p.separate || split == "":
-		return []Settings{refine, direct, bold}
+		return append(cautious, direct, bold)
 	case p.classes < fewClasses:
-		return []Settings{refine}
+		return cautious
 	}
-	return []Settings{refine, direct}
+	return append(cautious, direct)
 }
 
 // onAllRows shortens a warm-up that was sized for a sample. More rows still get
@@ -81,9 +99,9 @@ func (p profile) onAllRows(s Settings) Settings {
 
 // finishingAxes change only what follows the learned layers, so they cost little.
 func (s *search) finishingAxes(method Method) []axis {
-	heads := axis{func(s *Settings) { s.Head.Method = PCA }}
+	heads := axis{func(s *Settings) { s.Head.Method, s.Head.Ridge = WCCN, 2 }}
 	for _, ridge := range []float64{0.03, 0.2, 1} {
-		heads = append(heads, func(s *Settings) { s.Head.Method, s.Head.Ridge = LDA, ridge })
+		heads = append(heads, func(s *Settings) { s.Head = Projection{Method: LDA, Ridge: ridge, Emphasis: headEmphasis} })
 	}
 	axes := []axis{heads}
 	if method != SME {
