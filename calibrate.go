@@ -10,6 +10,7 @@ import (
 	"sort"
 
 	"github.com/crossview-ml/crossview/dataset"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/match"
 )
 
@@ -77,7 +78,7 @@ func (m *Model) Calibrate(ctx context.Context, set *dataset.Set, options Calibra
 	probes := match.Set{X: set.X[0], Label: set.Label}
 	enrolled := probes
 	if view := options.GalleryView; view != "" {
-		all := rowSpan(0, set.Len())
+		all := lists.Span(0, set.Len())
 		inView := rowsInView(set, all, view)
 		if len(inView) == 0 || len(inView) == len(all) {
 			return nil, fmt.Errorf("there must be rows both in the gallery view %q and in another; the views are %s", view, quoted(set.Views))

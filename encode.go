@@ -12,6 +12,7 @@ import (
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/internal/memory"
 	"github.com/crossview-ml/crossview/model"
 )
@@ -88,7 +89,7 @@ func (m *Model) Describe(ctx context.Context, set *dataset.Set, options face.Opt
 func (m *Model) describe(ctx context.Context, set *dataset.Set, options face.Options) (*face.Result, error) {
 	if set.Images == nil {
 		aligned, err := alignColumns(set, m.info.Columns)
-		return &face.Result{Set: aligned, Rows: rowSpan(0, set.Len())}, err
+		return &face.Result{Set: aligned, Rows: lists.Span(0, set.Len())}, err
 	}
 	extractor, err := m.openExtractor()
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
 	"github.com/crossview-ml/crossview/internal/heads"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/kernels"
 )
 
@@ -145,7 +146,7 @@ func TestFrontalFacesResembleTheTrueOnes(t *testing.T) {
 }
 
 func TestFrontalizeRows(t *testing.T) {
-	set, options := people(0, 10).Subset(span(2, 40)), tiny(crossview.SME)
+	set, options := people(0, 10).Subset(lists.Span(2, 40)), tiny(crossview.SME)
 	var note string
 	options.Note = func(message string) { note = message }
 	faces := must(train(t, set, options).Frontalize(t.Context(), set))
@@ -159,19 +160,12 @@ func TestFrontalizeRows(t *testing.T) {
 	wantError(t, err, "sme", "pca")
 }
 
-func span(start, end int) (rows []int) {
-	for i := start; i < end; i++ {
-		rows = append(rows, i)
-	}
-	return rows
-}
-
 // batches returns a Stream.Next that hands over a set some rows at a time.
 func batches(set *dataset.Set, size int) func() (*dataset.Set, error) {
 	start := 0
 	return func() (*dataset.Set, error) {
-		rows := span(start, min(start+size, set.Len()))
-		if start += size; rows == nil {
+		rows := lists.Span(start, min(start+size, set.Len()))
+		if start += size; len(rows) == 0 {
 			return nil, io.EOF
 		}
 		return set.Subset(rows), nil
@@ -200,7 +194,7 @@ func TestStreamKeepsOrderAndFindsBadRows(t *testing.T) {
 	if err := m.EncodeStream(t.Context(), stream); err != nil || !slices.Equal(rejected, []int{41, 78}) {
 		t.Errorf("rejected the rows %v: %v", rejected, err)
 	}
-	wantClose(t, got, want.Gather(slices.Concat(span(0, 40), span(41, 77), span(78, 100))).Data)
+	wantClose(t, got, want.Gather(slices.Concat(lists.Span(0, 40), lists.Span(41, 77), lists.Span(78, 100))).Data)
 
 	stream.Next = batches(must(dataset.New(blas.New(3, 5), nil, nil)), 7)
 	wantError(t, m.EncodeStream(t.Context(), stream), "5 values") // no one row's fault

@@ -11,6 +11,7 @@ import (
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/kernels"
 )
 
@@ -43,7 +44,7 @@ func (t *trainer) chooseTargets(described *face.Result) error {
 	if described.Grey.Rows > 0 {
 		set = set.WithFeatures(described.Grey)
 	}
-	originals := rowSpan(0, set.Len()-described.Mirrored)
+	originals := lists.Span(0, set.Len()-described.Mirrored)
 	means := classMeans(set, rowsInView(set, originals, view))
 	var anyView map[string][]float32
 	var targets []blas.Matrix
@@ -157,7 +158,7 @@ func (m *Model) Frontalize(ctx context.Context, set *dataset.Set) (*Faces, error
 	}
 	var means map[string][]float32
 	if shown != nil && set.Label != nil {
-		means = classMeans(shown, rowsInView(shown, rowSpan(0, set.Len()), reference.View))
+		means = classMeans(shown, rowsInView(shown, lists.Span(0, set.Len()), reference.View))
 	}
 	missing := slices.Repeat([]float32{float32(math.NaN())}, output.Cols)
 	for i := range output.Rows {

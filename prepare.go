@@ -214,15 +214,6 @@ func (t *trainer) matchValidationViews(set *dataset.Set) error {
 	return nil
 }
 
-// rowSpan returns the numbers from start to end-1.
-func rowSpan(start, end int) []int {
-	rows := make([]int, end-start)
-	for i := range rows {
-		rows[i] = start + i
-	}
-	return rows
-}
-
 // quoted lists names in a message.
 func quoted(names []string) string {
 	const shown = 30

@@ -10,6 +10,7 @@ import (
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/model"
 )
 
@@ -112,7 +113,7 @@ func (e *streamEncoder) encodeBatch(ctx context.Context, batch *dataset.Set) (er
 		_, err = e.path("", batch.X[0].Cols)
 	}
 	for start, size := 0, max(1, partValues/width); err == nil && start < batch.Len(); start += size {
-		err = e.encodeOrReject(ctx, batch.Subset(rowSpan(start, min(start+size, batch.Len()))))
+		err = e.encodeOrReject(ctx, batch.Subset(lists.Span(start, min(start+size, batch.Len()))))
 	}
 	return err
 }
@@ -127,10 +128,10 @@ func (e *streamEncoder) encodeOrReject(ctx context.Context, part *dataset.Set) e
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case rows > 1:
-		if err := e.encodeOrReject(ctx, part.Subset(rowSpan(0, rows/2))); err != nil {
+		if err := e.encodeOrReject(ctx, part.Subset(lists.Span(0, rows/2))); err != nil {
 			return err
 		}
-		return e.encodeOrReject(ctx, part.Subset(rowSpan(rows/2, rows)))
+		return e.encodeOrReject(ctx, part.Subset(lists.Span(rows/2, rows)))
 	}
 	if _, overflow := errors.AsType[*model.RowError](err); overflow {
 		err = errors.New("the values are not finite, or too large to encode")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/internal/array"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/internal/memory"
 )
 
@@ -61,7 +62,7 @@ func (f *file) readArrays() (*Set, error) {
 // dropAbsent leaves out the samples that are NaN throughout, which is how MATLAB
 // files of several views mark a sample that one view lacks.
 func (f *file) dropAbsent(s *Set, viewName string) *Set {
-	present := filter(span(0, s.Len(), 1), func(i int) bool {
+	present := filter(lists.Span(0, s.Len()), func(i int) bool {
 		return s.Images != nil || slices.ContainsFunc(s.Row(i), func(v float32) bool { return !math.IsNaN(float64(v)) })
 	})
 	if len(present) == s.Len() || len(present) == 0 {
@@ -198,7 +199,7 @@ func (c *catalog) readFeatures(a array.Array, rows int, views []array.Array) (*S
 		if err != nil {
 			return nil, err
 		} else if end := len(a.Shape) - 1; last {
-			a = a.Permute(append([]int{end}, span(0, end, 1)...)...)
+			a = a.Permute(append([]int{end}, lists.Span(0, end)...)...)
 		}
 	}
 	if err := memory.Check(rowOverhead*int64(a.Shape[0]), "keeping track of its rows"); err != nil {

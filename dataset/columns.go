@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/internal/table"
 )
 
@@ -56,7 +57,7 @@ func (f *file) findLayout() (*layout, error) {
 		f.note("left out column %s", l.titles(rest))
 	}
 	if l.numbers == nil && l.path == none {
-		return nil, fmt.Errorf("found neither features nor image paths among the columns: %s", l.titles(span(0, len(l.columns), 1)))
+		return nil, fmt.Errorf("found neither features nor image paths among the columns: %s", l.titles(lists.Span(0, len(l.columns))))
 	}
 	return l, l.makePlan(f.Shard)
 }
@@ -137,7 +138,7 @@ func (l *layout) choose(flag string, selectors ...string) (chosen []int, err err
 	for _, selector := range selectors {
 		matches := l.match(strings.TrimSpace(selector))
 		if len(matches) == 0 {
-			return nil, fmt.Errorf("%s: there is no column %q among %s", flag, selector, l.titles(span(0, len(l.columns), 1)))
+			return nil, fmt.Errorf("%s: there is no column %q among %s", flag, selector, l.titles(lists.Span(0, len(l.columns))))
 		}
 		for _, j := range matches {
 			if !l.taken[j] {
@@ -150,7 +151,7 @@ func (l *layout) choose(flag string, selectors ...string) (chosen []int, err err
 
 func (l *layout) match(selector string) []int {
 	n := len(l.columns)
-	if named := filter(span(0, n, 1), func(j int) bool { return matchesName(selector, l.columns[j].Name) }); named != nil {
+	if named := filter(lists.Span(0, n), func(j int) bool { return matchesName(selector, l.columns[j].Name) }); named != nil {
 		return named
 	}
 	position := func(text string) int {
@@ -164,7 +165,7 @@ func (l *layout) match(selector string) []int {
 	if position(from) < 1 || position(to) > n {
 		return nil
 	}
-	return span(position(from)-1, position(to), 1)
+	return lists.Span(position(from)-1, position(to))
 }
 
 // matchesName reports whether a name is the selector, or fits it as a pattern.
@@ -178,7 +179,7 @@ func matchesName(selector, name string) bool {
 
 // free returns the columns that pass the test and have no meaning yet.
 func (l *layout) free(test func(table.Column) bool) []int {
-	return filter(span(0, len(l.columns), 1), func(j int) bool { return !l.taken[j] && test(l.columns[j]) })
+	return filter(lists.Span(0, len(l.columns)), func(j int) bool { return !l.taken[j] && test(l.columns[j]) })
 }
 
 // take takes the free column that passes the test and has the best of the names.

@@ -100,7 +100,7 @@ func (l *labelFile) attach(t *tags, indices []int) error {
 
 // attachToAll labels a whole file. Views in separate spaces share the labels.
 func (l *labelFile) attachToAll(s *Set) error {
-	parts := [][]int{span(0, s.Len(), 1)}
+	parts := [][]int{lists.Span(0, s.Len())}
 	if len(s.X) > 1 && s.Len() != l.rows() {
 		parts = s.ViewRows()
 	}
@@ -109,7 +109,7 @@ func (l *labelFile) attachToAll(s *Set) error {
 		if err := l.checkCount(len(rows)); err != nil && !l.joinsByName(s.Name != nil) {
 			return err
 		}
-		indices = append(indices, span(0, len(rows), 1)...)
+		indices = append(indices, lists.Span(0, len(rows))...)
 	}
 	t := s.tags()
 	err := l.attach(&t, indices)

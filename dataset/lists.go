@@ -24,15 +24,6 @@ func mapped[T, U any](items []T, f func(T) U) []U {
 	return results
 }
 
-// span returns start, start+step and so on, below end.
-func span(start, end, step int) []int {
-	rows := make([]int, 0, max(0, end-start)/step+1)
-	for i := start; i < end; i += step {
-		rows = append(rows, i)
-	}
-	return rows
-}
-
 // tally counts how often each number below n occurs.
 func tally(numbers []int, n int) []int {
 	counts := make([]int, n)

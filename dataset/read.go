@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/internal/memory"
 )
 
@@ -91,7 +92,7 @@ func (f *file) screen(s *Set) (*Set, error) {
 	if err := s.checkShape(); err != nil {
 		return nil, err
 	}
-	rows := span(f.Shard.Index, s.Len(), f.Shard.step())
+	rows := lists.Every(f.Shard.step(), f.Shard.Index, s.Len())
 	good := rows[:0]
 	for _, i := range rows {
 		if bad := s.checkRow(i); bad == nil {
@@ -101,7 +102,7 @@ func (f *file) screen(s *Set) (*Set, error) {
 		}
 	}
 	if s.Name == nil {
-		s.Name = rowNumbers(span(0, s.Len(), 1))
+		s.Name = rowNumbers(lists.Span(0, s.Len()))
 	}
 	if len(good) == 0 {
 		return nil, errNoRows

@@ -134,7 +134,7 @@ func gather(x blas.Matrix, rows []int) blas.Matrix {
 // ViewRows returns the rows of each view. A set without views has one.
 func (s *Set) ViewRows() [][]int {
 	if s.View == nil {
-		return [][]int{span(0, s.Len(), 1)}
+		return [][]int{lists.Span(0, s.Len())}
 	}
 	rows := make([][]int, len(s.Views))
 	for i, view := range s.View {

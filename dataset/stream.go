@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/internal/npy"
 	"github.com/crossview-ml/crossview/internal/table"
 )
@@ -64,7 +65,7 @@ func (r *Reader) start() error {
 	start := 0
 	r.next = func() (*Set, error) {
 		const batchRows = 1024
-		rows := span(start, min(start+batchRows, whole.Len()), 1)
+		rows := lists.Span(start, min(start+batchRows, whole.Len()))
 		if start += len(rows); len(rows) == 0 {
 			return nil, io.EOF
 		}
@@ -125,7 +126,7 @@ func (m *matrixSource) Next(plan *table.Plan) (*table.Batch, error) {
 	if start >= total {
 		return nil, io.EOF
 	}
-	indices := span(start, min(total, start+plan.BatchRows()*plan.Shards), plan.Shards)
+	indices := lists.Every(plan.Shards, start, min(total, start+plan.BatchRows()*plan.Shards))
 	values, err := m.file.Rows(start, plan.Shards, len(indices)).Floats()
 	if err != nil {
 		return nil, err

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/crossview-ml/crossview/internal/lists"
 )
 
 func TestRoundTripsAndShards(t *testing.T) {
@@ -23,7 +25,7 @@ func TestRoundTripsAndShards(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "out."+format)
 		w, err := Create(WriteOptions{}, path)
 		must(t, err)
-		for rows := range slices.Chunk(span(0, s.Len(), 1), 700) {
+		for rows := range slices.Chunk(lists.Span(0, s.Len()), 700) {
 			must(t, w.Write(s.Subset(rows)))
 		}
 		must(t, w.Commit())
@@ -35,10 +37,10 @@ func TestRoundTripsAndShards(t *testing.T) {
 			t.Errorf("%s: the rows changed", format)
 		}
 		if want.Name == nil {
-			want.Name = rowNumbers(span(0, s.Len(), 1))
+			want.Name = rowNumbers(lists.Span(0, s.Len()))
 		}
 		for index := range 2 {
-			if stream(t, Options{Shard: Shard{index, 2}}, path) != show(want.Subset(span(index, s.Len(), 2))) {
+			if stream(t, Options{Shard: Shard{index, 2}}, path) != show(want.Subset(lists.Every(2, index, s.Len()))) {
 				t.Errorf("%s: shard %d has other rows", format, index)
 			}
 		}

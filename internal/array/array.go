@@ -184,8 +184,7 @@ func load[T any](a Array, size int, decoder func(io.Reader) func([]T) error) ([]
 	if err != nil {
 		return nil, err
 	}
-	values, next := make([]T, a.Len()), decoder(r)
-	adviseHugePages(values)
+	values, next := memory.Make[T](a.Len()), decoder(r)
 	if inOrder {
 		err = next(values)
 	} else {

@@ -10,6 +10,7 @@ import (
 	"github.com/crossview-ml/crossview"
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/match"
 )
 
@@ -41,7 +42,7 @@ func Describe(ctx context.Context, training crossview.Options, options face.Opti
 		case (set.Images == nil) != (extractor == nil):
 			return nil, errors.New("one data set holds images and another rows of numbers, so they cannot be compared")
 		case extractor == nil:
-			described[i] = &Data{set, &face.Result{Set: set, Rows: upTo(set.Len())}}
+			described[i] = &Data{set, &face.Result{Set: set, Rows: lists.Span(0, set.Len())}}
 		default:
 			result, err := extractor.Describe(ctx, set, options)
 			if err != nil {
@@ -54,16 +55,8 @@ func Describe(ctx context.Context, training crossview.Options, options face.Opti
 	return described, nil
 }
 
-func upTo(n int) []int {
-	rows := make([]int, n)
-	for i := range rows {
-		rows[i] = i
-	}
-	return rows
-}
-
 // Originals returns the rows that are not mirror images, without copying their features.
-func (d *Data) Originals() *dataset.Set { return d.Set.Subset(upTo(d.Set.Len() - d.Mirrored)) }
+func (d *Data) Originals() *dataset.Set { return d.Set.Subset(lists.Span(0, d.Set.Len()-d.Mirrored)) }
 
 // AsRead is Originals with the rows as they were read: with their images, and with
 // their own views instead of any yaw bins.
@@ -79,7 +72,7 @@ func (d *Data) training(rows, labels []int) *face.Result {
 			rows[result.Mirrored+i] += d.Set.Len() - d.Mirrored
 		}
 	}
-	result.Set, result.Rows = d.Set.Subset(rows), pick(d.Rows, rows)
+	result.Set, result.Rows = d.Set.Subset(rows), lists.Pick(d.Rows, rows)
 	if d.Grey.Rows > 0 {
 		result.Grey = d.Grey.Gather(rows)
 	}
@@ -95,5 +88,5 @@ func (d *Data) training(rows, labels []int) *face.Result {
 // Protocol lays a list of pairs over the original rows.
 func (d *Data) Protocol(list *match.PairList, options match.ProtocolOptions) (*match.Protocol, error) {
 	set := d.Originals()
-	return match.NewProtocol(list, set.Name, pick(set.Classes, set.Label), options)
+	return match.NewProtocol(list, set.Name, lists.Pick(set.Classes, set.Label), options)
 }

@@ -54,18 +54,6 @@ func matchSet(embedded *dataset.Set) match.Set {
 	return match.Set{X: embedded.X[0], Label: embedded.Label, View: embedded.View}
 }
 
-// pick returns the chosen items, or nil if either list is nil.
-func pick[T any](items []T, chosen []int) []T {
-	if items == nil || chosen == nil {
-		return nil
-	}
-	picked := make([]T, len(chosen))
-	for i, index := range chosen {
-		picked[i] = items[index]
-	}
-	return picked
-}
-
 // spansViews reports whether some class has rows in two views.
 func spansViews(set *dataset.Set) bool {
 	first := slices.Repeat([]int{-1}, len(set.Classes))

@@ -9,6 +9,7 @@ import (
 	"github.com/crossview-ml/crossview"
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/match"
 )
 
@@ -94,7 +95,7 @@ func (e *Experiment) round(i int) (round, error) {
 
 // ClassesOf returns the names of the classes that have rows.
 func ClassesOf(set *dataset.Set) []string {
-	return pick(set.Classes, slices.Compact(slices.Sorted(slices.Values(set.Label))))
+	return lists.Pick(set.Classes, slices.Compact(slices.Sorted(slices.Values(set.Label))))
 }
 
 // describe checks the experiment, and starts its comparison.

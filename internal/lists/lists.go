@@ -12,3 +12,15 @@ func Pick[T any](items []T, chosen []int) []T {
 	}
 	return picked
 }
+
+// Span returns the numbers from start to end-1.
+func Span(start, end int) []int { return Every(1, start, end) }
+
+// Every returns start, start+step and so on, below end.
+func Every(step, start, end int) []int {
+	numbers := make([]int, max(0, end-start+step-1)/step)
+	for i := range numbers {
+		numbers[i] = start + i*step
+	}
+	return numbers
+}

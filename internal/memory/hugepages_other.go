@@ -2,4 +2,4 @@
 
 package memory
 
-func preferHugePages([]float32) {}
+func preferHugePages([]byte) {}

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package array
-
-func adviseHugePages[T any]([]T) {}
