@@ -200,6 +200,26 @@ func TestStreamKeepsOrderAndFindsBadRows(t *testing.T) {
 	wantError(t, m.EncodeStream(t.Context(), stream), "5 values") // no one row's fault
 }
 
+func TestStreamRecyclesOnlyWhatItHasFinishedWith(t *testing.T) {
+	m, set := train(t, people(0, 30), tiny(crossview.PCA)), people(100, 25)
+	want, recycled := embed(t, m, set), 0
+	var got []float32
+	err := m.EncodeStream(t.Context(), crossview.Stream{
+		Next: batches(set, 7),
+		Recycle: func(batch *dataset.Set) {
+			recycled += batch.Len()
+			clear(batch.X[0].Data)
+		},
+		Emit: func(s *dataset.Set) error {
+			got = append(got, s.X[0].Data...)
+			return nil
+		},
+	})
+	if wantClose(t, got, want.Data); err != nil || recycled != set.Len() {
+		t.Errorf("recycled %d rows: %v", recycled, err)
+	}
+}
+
 func TestStreamEndsWhileItsSourceWaits(t *testing.T) {
 	m, full := train(t, people(0, 10), tiny(crossview.PCA)), errors.New("the disk is full")
 	for _, want := range []error{full, context.Canceled} {

@@ -18,6 +18,9 @@ import (
 type Stream struct {
 	// Next returns the next rows or images, or io.EOF, as [dataset.Reader.Next] does.
 	Next func() (*dataset.Set, error)
+	// Recycle, unless nil, receives each batch from Next once its features are no
+	// longer needed, as [dataset.Reader.Recycle] does.
+	Recycle func(*dataset.Set)
 	// Emit receives the embeddings in order, with their rows' labels, views and names.
 	// Their memory is used again once it returns.
 	Emit func(embeddings *dataset.Set) error
@@ -94,6 +97,9 @@ func (e *streamEncoder) run(ctx context.Context) error {
 			}
 			if err := e.encodeBatch(ctx, batch); err != nil {
 				return err
+			}
+			if e.Recycle != nil {
+				e.Recycle(batch)
 			}
 		case <-ctx.Done():
 			return ctx.Err()

@@ -74,8 +74,10 @@ func (r *rowReader) check(b *table.Batch, i int) *RowError {
 		}
 		return bad(r.title(fault.Column), fault.Reason)
 	}
-	if offset, reason := findNonFinite(b.X.Row(i)); offset >= 0 {
-		return bad(r.locate(offset), reason)
+	if !b.Finite {
+		if offset, reason := findNonFinite(b.X.Row(i)); offset >= 0 {
+			return bad(r.locate(offset), reason)
+		}
 	}
 	for kind, j := range r.tag {
 		var reason string

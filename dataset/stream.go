@@ -5,18 +5,16 @@ import (
 	"errors"
 	"io"
 
-	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/internal/lists"
-	"github.com/crossview-ml/crossview/internal/npy"
-	"github.com/crossview-ml/crossview/internal/table"
 )
 
 // Reader hands over a data set in batches, in the order of its rows.
 type Reader struct {
-	ctx  context.Context
-	file *file
-	view string // given with the path, or empty
-	next func() (*Set, error)
+	ctx   context.Context
+	file  *file
+	view  string // given with the path, or empty
+	next  func() (*Set, error)
+	spare chan []float32 // nil unless the source uses memory again
 }
 
 // Open starts to read one of the paths that Read takes. Tables, and a matrix in a
@@ -45,7 +43,9 @@ func (r *Reader) start() error {
 	f := r.file
 	if m := f.matrix; m != nil && len(m.Shape) == 2 && m.Len() > 0 && !m.IsText() && m.Unusable == nil &&
 		f.Samples != "columns" && (f.labels == nil || f.labels.rows() == m.Shape[0]) {
-		f.table = &matrixSource{file: m}
+		const spares = 8
+		r.spare = make(chan []float32, spares)
+		f.table = &matrixSource{file: m, spare: r.spare}
 	}
 	if f.table != nil {
 		rows, err := f.newRowReader()
@@ -104,37 +104,20 @@ func (r *Reader) Next() (*Set, error) {
 	return batch, nil
 }
 
+// Recycle gives up the features of a batch from Next, so that a later batch can use
+// their memory. It is optional, and may be called while Next runs.
+func (r *Reader) Recycle(batch *Set) {
+	for _, x := range batch.X {
+		select {
+		case r.spare <- x.Data:
+		default:
+		}
+	}
+}
+
 // Close releases the file.
 func (r *Reader) Close() {
 	if r.file != nil {
 		r.file.close()
 	}
-}
-
-// matrixSource presents a .npy file as a table with one column of lists.
-type matrixSource struct {
-	file *npy.File
-	done int // rows of the shard
-}
-
-func (m *matrixSource) Columns() []table.Column {
-	return []table.Column{{Kind: table.List, Width: m.file.Shape[1]}}
-}
-
-func (m *matrixSource) Next(plan *table.Plan) (*table.Batch, error) {
-	total, start := m.file.Shape[0], plan.Shard+m.done*plan.Shards
-	if start >= total {
-		return nil, io.EOF
-	}
-	indices := lists.Every(plan.Shards, start, min(total, start+plan.BatchRows()*plan.Shards))
-	values, err := m.file.Rows(start, plan.Shards, len(indices)).Floats()
-	if err != nil {
-		return nil, err
-	}
-	b := &table.Batch{Rows: make([]table.Row, len(indices)), X: blas.Wrap(len(indices), m.file.Shape[1], values), Seen: total}
-	for i, index := range indices {
-		b.Rows[i].Index = index
-	}
-	m.done += len(indices)
-	return b, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/internal/lists"
 )
 
@@ -44,6 +46,35 @@ func TestRoundTripsAndShards(t *testing.T) {
 				t.Errorf("%s: shard %d has other rows", format, index)
 			}
 		}
+	}
+}
+
+func TestRecycledBatchesAreUsedAgain(t *testing.T) {
+	inFolder(t)
+	s := &Set{X: randomSet(t, 2500, 100).X}
+	must(t, Write(WriteOptions{}, "in.npy", s))
+	r, err := Open(t.Context(), Options{}, "in.npy")
+	must(t, err)
+	defer r.Close()
+	memories := map[*float32]bool{}
+	for start := 0; start < s.Len(); {
+		batch, err := r.Next()
+		must(t, err)
+		equal(t, batch.X[0].Data, s.X[0].RowRange(start, start+batch.Len()).Data)
+		start += batch.Len()
+		memories[&batch.Row(0)[0]] = true
+		r.Recycle(batch)
+	}
+	equal(t, len(memories), 1)
+}
+
+func TestBadValueIsFoundInEveryPieceOfAMatrix(t *testing.T) {
+	inFolder(t)
+	for _, row := range []int{0, 500, 1023, 1099} {
+		s := &Set{X: []blas.Matrix{blas.New(1100, 100)}}
+		s.Row(row)[99] = float32(math.NaN())
+		must(t, Write(WriteOptions{}, "in.npy", s))
+		expect(t, stream(t, Options{}, "in.npy"), fmt.Sprintf("!row %d, column 100: the value is NaN", row+1))
 	}
 }
 

@@ -52,17 +52,18 @@ func (s *streamFlags) stream(ctx context.Context, model *crossview.Model, paths 
 		return err
 	}
 	defer rejects.discard()
-	next, err := s.open(ctx, paths)
+	stream, err := s.open(ctx, paths)
 	if err != nil {
 		return err
 	}
-	err = model.EncodeStream(ctx, crossview.Stream{Next: next, Reject: s.options.Reject, Note: s.warn, Emit: func(batch *dataset.Set) error {
+	stream.Reject, stream.Note = s.options.Reject, s.warn
+	stream.Emit = func(batch *dataset.Set) error {
 		if s.rows += batch.Len(); !s.isTerminal(s.output) {
 			s.progress(crossview.Progress{Stage: "rows:", Step: s.rows})
 		}
 		return emit(s.shownOn(s.output, batch))
-	}})
-	if err != nil {
+	}
+	if err := model.EncodeStream(ctx, stream); err != nil {
 		return err
 	}
 	if s.rejected, err = rejects.commit(); err != nil {
@@ -78,28 +79,28 @@ func (s *streamFlags) stream(ctx context.Context, model *crossview.Model, paths 
 
 // open returns the source of batches, which lasts until ctx ends. One path is read
 // bit by bit. Several are read whole, since their views are named from one another.
-func (s *streamFlags) open(ctx context.Context, paths []string) (next func() (*dataset.Set, error), err error) {
+func (s *streamFlags) open(ctx context.Context, paths []string) (crossview.Stream, error) {
 	if len(paths) > 1 {
 		set, err := s.read(ctx, paths...)
-		return func() (batch *dataset.Set, _ error) {
+		return crossview.Stream{Next: func() (batch *dataset.Set, _ error) {
 			if batch, set = set, nil; batch == nil {
 				return nil, io.EOF
 			}
 			return batch, nil
-		}, err
+		}}, err
 	}
 	reader, err := dataset.Open(ctx, s.options, paths[0])
 	if err != nil {
-		return nil, err
+		return crossview.Stream{}, err
 	}
 	context.AfterFunc(ctx, reader.Close)
-	return func() (*dataset.Set, error) {
+	return crossview.Stream{Recycle: reader.Recycle, Next: func() (*dataset.Set, error) {
 		batch, err := reader.Next()
 		if err != nil {
 			return nil, err
 		}
 		return batch, s.accept(batch)
-	}, nil
+	}}, nil
 }
 
 // rejectsFile is the file of --rejects, if any, to which the reader and the encoder both write.

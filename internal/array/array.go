@@ -136,11 +136,14 @@ func (a Array) order() []int {
 }
 
 // Floats returns the numbers in row-major order.
-func (a Array) Floats() ([]float32, error) {
+func (a Array) Floats() ([]float32, error) { return a.FloatsIn(nil) }
+
+// FloatsIn is Floats, but uses the memory of spare if that has the capacity.
+func (a Array) FloatsIn(spare []float32) ([]float32, error) {
 	if a.IsText() {
 		return nil, errors.New("it holds text where numbers are needed")
 	}
-	return load(a, 4, func(r io.Reader) func([]float32) error {
+	return load(a, spare, 4, func(r io.Reader) func([]float32) error {
 		if a.Type == (Type{Kind: Float, Size: 4, BigEndian: bigEndianHost}) {
 			return func(dst []float32) error { return fill(r, Raw(dst)) }
 		}
@@ -150,7 +153,7 @@ func (a Array) Floats() ([]float32, error) {
 
 // Uint8s returns the elements of an array of single bytes in row-major order.
 func (a Array) Uint8s() ([]uint8, error) {
-	return load(a, 1, func(r io.Reader) func([]uint8) error {
+	return load(a, nil, 1, func(r io.Reader) func([]uint8) error {
 		return func(dst []uint8) error { return fill(r, dst) }
 	})
 }
@@ -162,14 +165,14 @@ func (a Array) Strings() ([]string, error) {
 		return a.Text, nil
 	}
 	const stringHeader = 16
-	return load(a, stringHeader+a.Type.Size, func(r io.Reader) func([]string) error {
+	return load(a, nil, stringHeader+a.Type.Size, func(r io.Reader) func([]string) error {
 		return converting(r, a.Type, decodeStrings)
 	})
 }
 
-// load allocates the result, whose elements take size bytes each, and fills it
-// from the decoder, which yields the elements in the file's order.
-func load[T any](a Array, size int, decoder func(io.Reader) func([]T) error) ([]T, error) {
+// load fills spare, or a new slice whose elements take size bytes each, from the
+// decoder, which yields the elements in the file's order.
+func load[T any](a Array, spare []T, size int, decoder func(io.Reader) func([]T) error) ([]T, error) {
 	if a.Unusable != nil {
 		return nil, a.Unusable
 	}
@@ -184,7 +187,10 @@ func load[T any](a Array, size int, decoder func(io.Reader) func([]T) error) ([]
 	if err != nil {
 		return nil, err
 	}
-	values, next := memory.Make[T](a.Len()), decoder(r)
+	if spare == nil || cap(spare) < a.Len() {
+		spare = memory.Make[T](a.Len())
+	}
+	values, next := spare[:a.Len()], decoder(r)
 	if inOrder {
 		err = next(values)
 	} else {

@@ -89,6 +89,8 @@ func (p *Plan) NewBatch(rows []Row, seen int) *Batch {
 type Batch struct {
 	Rows []Row
 	X    blas.Matrix
+	// Finite says that X is known to hold no NaN or infinity.
+	Finite bool
 	// Text has the cells of each column that the plan takes AsText.
 	Text map[int][]string
 	// Seen counts the table's rows so far, in all shards.
