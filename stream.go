@@ -25,8 +25,9 @@ type Stream struct {
 	// Their memory is used again once it returns.
 	Emit func(embeddings *dataset.Set) error
 	// Reject, unless nil, receives each row that cannot be encoded, such as an image
-	// without a face, which is then left out. Otherwise that row is the error. A row
-	// with a name has that as its Text, and a Row of 0.
+	// without a face, which is then left out. Otherwise that row is the error. Its
+	// place is the one that [dataset.Set.Blame] gives, or else its number in the
+	// stream, and its Text is its name.
 	Reject func(*dataset.RowError) error
 	// Note, unless nil, is told of each image that has several faces.
 	Note func(message string)
@@ -142,11 +143,11 @@ func (e *streamEncoder) encodeOrReject(ctx context.Context, part *dataset.Set) e
 	if _, overflow := errors.AsType[*model.RowError](err); overflow {
 		err = errors.New("the values are not finite, or too large to encode")
 	}
-	// The reader may have left out rows, but then it has named them all.
 	e.rows++
-	bad, place := &dataset.RowError{Row: e.rows, Reason: err.Error()}, fmt.Sprintf("row %d", e.rows)
+	bad := cmp.Or(part.Blame(0, err.Error()), &dataset.RowError{Row: e.rows, Reason: err.Error()})
+	place := fmt.Sprintf("row %d", bad.Row)
 	if part.Name != nil {
-		bad.Row, bad.Text, place = 0, part.Name[0], fmt.Sprintf("row %q", part.Name[0])
+		bad.Text, place = part.Name[0], fmt.Sprintf("row %q", part.Name[0])
 	}
 	if e.Reject != nil {
 		return e.Reject(bad)

@@ -168,12 +168,13 @@ func (s *Set) describeRows() (text string) {
 	return text
 }
 
-// joinTags gives s the labels, views and names of its parts. Names are kept only
-// if every part has them.
+// joinTags gives s the labels, views, names and origins of its parts. Names are
+// kept only if every part has them.
 func (s *Set) joinTags(parts []*Set) error {
 	var all tags
 	for _, part := range parts {
 		all.add(part.tags())
+		s.origins = append(s.origins, part.origins...)
 	}
 	if len(all[name]) != s.Len() {
 		all[name] = nil

@@ -101,7 +101,7 @@ func (f *file) screen(s *Set) (*Set, error) {
 			return nil, err
 		}
 	}
-	if s.Name == nil {
+	if s.origins = f.originsOf(s); s.Name == nil {
 		s.Name = rowNumbers(lists.Span(0, s.Len()))
 	}
 	if len(good) == 0 {

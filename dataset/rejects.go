@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"fmt"
 	"io"
 	"strconv"
 
@@ -28,8 +29,12 @@ func CreateRejects(path string) (*Rejects, error) {
 
 // Add records a row.
 func (r *Rejects) Add(bad *RowError) error {
+	reason := bad.Reason
+	if bad.View != "" { // the row counts within it
+		reason = fmt.Sprintf("view %q: %s", bad.View, reason)
+	}
 	var line []byte
-	for _, cell := range []string{bad.File, strconv.Itoa(bad.Row), strconv.Itoa(bad.Line), bad.Column, bad.Reason, bad.Text} {
+	for _, cell := range []string{bad.File, strconv.Itoa(bad.Row), strconv.Itoa(bad.Line), bad.Column, reason, bad.Text} {
 		line = append(table.AppendCell(line, cell), ',')
 	}
 	line[len(line)-1] = '\n'

@@ -142,8 +142,13 @@ func (r *rowReader) makeSet(b *table.Batch, good []int) (s *Set, t tags, err err
 	if r.file.labels != nil {
 		err = r.file.labels.attach(&t, indices)
 	}
-	if t[name] == nil && r.file.numbersRows() {
-		t[name] = rowNumbers(indices)
+	if r.file.numbersRows() {
+		s.origins = mapped(good, func(i int) origin {
+			return origin{file: r.file.title(), row: b.Rows[i].Index + 1, line: b.Rows[i].Line}
+		})
+		if t[name] == nil {
+			t[name] = rowNumbers(indices)
+		}
 	}
 	return s, t, err
 }

@@ -28,6 +28,8 @@ type Set struct {
 	Name []string
 	// Columns names the features of a table with a header, and is otherwise nil.
 	Columns []string
+
+	origins []origin // of each row, or nil
 }
 
 // Images says where each row's image is: in a file, or in an array.
@@ -100,6 +102,7 @@ func (s *Set) Subset(rows []int) *Set {
 	}
 	sub := *s
 	sub.Label, sub.View, sub.Name = lists.Pick(s.Label, rows), lists.Pick(s.View, rows), lists.Pick(s.Name, rows)
+	sub.origins = lists.Pick(s.knownOrigins(), rows)
 	if s.Images != nil {
 		images := *s.Images
 		images.Paths, images.Pixels, images.Landmarks = lists.Pick(images.Paths, rows), lists.Pick(images.Pixels, rows), lists.Pick(images.Landmarks, rows)

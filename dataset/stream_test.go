@@ -155,6 +155,24 @@ func TestBadRowStopsOrIsRejected(t *testing.T) {
 	}
 }
 
+func TestBlameGivesTheRowWithinItsView(t *testing.T) {
+	spaces := twoSpaces(t, "a b c")
+	inFolder(t)
+	must(t, Write(WriteOptions{}, "in.npz", spaces))
+	rejects, err := CreateRejects("rejects.csv")
+	must(t, err)
+	s, err := Read(Options{Reject: rejects.Add}, "in.npz")
+	must(t, err)
+	must(t, errors.Join(rejects.Add(s.Subset([]int{4}).Blame(0, "odd")), rejects.Commit()))
+	text, _ := os.ReadFile("rejects.csv")
+	if want := fmt.Sprintf(`in.npz,2,0,,"view ""%s"": odd"`, s.Views[1]); !strings.Contains(string(text), want) {
+		t.Errorf("no %s in:\n%s", want, text)
+	}
+	if s.X, s.View = s.X[:1], nil; s.Subset([]int{0}).Blame(0, "odd") != nil {
+		t.Error("a set that was changed by hand kept its places")
+	}
+}
+
 func TestShardText(t *testing.T) {
 	var shard Shard
 	must(t, shard.Set("3/4"))

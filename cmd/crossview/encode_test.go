@@ -119,6 +119,28 @@ func TestBadRowStopsTheRunUnlessRejectsAreKept(t *testing.T) {
 	fail(t, exitFailure, "encode m narrow.csv --rejects rejects.csv", "3 values", "expects 12")
 }
 
+func TestRowThatTheEncoderRejectsKeepsItsPlace(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFile(t, "train.csv", "label,u,v\np,.1,.5\np,.2,.6\nq,.7,.1\nq,.9,.3\n")
+	succeed(t, "train train.csv -o m --method pca --whitening 1")
+	const huge = "3e38,-3e38"
+	writeFile(t, "named.csv", "name,u,v\na,NaN,1\n\nb,1,2\nc,1,2\nd,"+huge+"\n")
+	writeFile(t, "bare.csv", "1,2\n"+huge+"\n")
+	bare := readSet(t, "bare.csv")
+	must(t, dataset.Write(dataset.WriteOptions{}, "bare.npy", bare))
+	must(t, dataset.Write(dataset.WriteOptions{}, "bare.npz", bare))
+	for arguments, places := range map[string][]string{
+		"named.csv":             {"named.csv,1,2,", "named.csv,4,6,"},
+		"named.csv --shard 1/2": {"named.csv,4,6,"},
+		"bare.npy":              {"bare.npy,2,0,"},
+		"bare.npz":              {"bare.npz,2,0,"},
+		"named.csv bare.csv":    {"named.csv,4,6,", "bare.csv,2,2,"},
+	} {
+		succeed(t, "encode m -o out.csv --rejects rejects.csv "+arguments)
+		contains(t, readFile(t, "rejects.csv"), places...)
+	}
+}
+
 func TestRowIsAnsweredAsItArrives(t *testing.T) {
 	workspace(t)
 	succeed(t, "gallery add m g test.csv")
