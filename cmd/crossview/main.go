@@ -62,6 +62,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addBuiltInCommands(root) // completion keeps the stdout that is set now
 	command, err := root.ExecuteContextC(ctx)
 	a.clearProgress()
 	if err = errors.Join(err, a.failure); err == nil {

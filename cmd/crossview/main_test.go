@@ -136,6 +136,11 @@ func TestWrongCallsExitWith2(t *testing.T) {
 	workspace(t)
 	for line, word := range map[string]string{
 		"trian":                             "train",
+		"help trian":                        "train",
+		"help gallery nope":                 "nope",
+		"completion foo":                    "bash",
+		"completion":                        "bash",
+		"completion bash foo":               "foo",
 		"train":                             "crossview train DATA",
 		"train train.csv":                   "output",
 		"train train.csv -o x --bogus":      "--bogus",
@@ -155,5 +160,16 @@ func TestWrongCallsExitWith2(t *testing.T) {
 		"encode m test.csv --json --output-format parquet": "disagree",
 	} {
 		fail(t, exitUsage, line, word, "--help")
+	}
+}
+
+func TestHelpAndCompletionSucceed(t *testing.T) {
+	for line, word := range map[string]string{
+		"help":              "calibrate",
+		"help gallery add":  "--replace",
+		"completion --help": "fish",
+		"completion bash":   "__start_crossview",
+	} {
+		contains(t, succeed(t, line).stdout, word)
 	}
 }
