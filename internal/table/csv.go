@@ -49,6 +49,9 @@ func OpenCSV(ctx context.Context, in Input, d Dialect) (Source, error) {
 	if top.numbered {
 		d.Note("took line %d, which counts the columns, as the header; if it is data, give --header no", s.held[top.titles].Line)
 	}
+	if top.rowNames {
+		d.Note("the header is one cell short, so took the first column as row names, as R writes them")
+	}
 	if len(top.rows) == 0 {
 		return nil, io.EOF
 	}

@@ -15,6 +15,7 @@ type top struct {
 	titles    int      // rows above the table
 	names     []string // one for each column, empty without a header
 	numbered  bool     // whether the header is 0, 1, 2 and so on
+	rowNames  bool     // whether the header lacks a cell for the first column
 	rows      [][]string
 	settled   bool // whether the data has surely begun
 	err       error
@@ -30,7 +31,12 @@ func findTop(sample []Row, d Dialect) (t top) {
 	if width > MaxWidth {
 		return top{settled: true, err: fmt.Errorf("it is past the limit of %d columns", MaxWidth)}
 	}
-	t.titles = countTitles(t.rows, width, d)
+	if at := findShortHeader(sample, t.rows, width, t.separator, d); at >= 0 {
+		t.titles, t.rowNames, d.Header = at, true, "yes"
+		t.rows[at] = slices.Insert(t.rows[at], 0, "")
+	} else {
+		t.titles = countTitles(t.rows, width, d)
+	}
 	t.rows = t.rows[t.titles:]
 	first := t.rows[0]
 	hasHeader := d.Header == "yes"
@@ -71,7 +77,8 @@ func chooseSeparator(sample []Row) (separator byte, rows [][]string, width int) 
 			}
 		}
 		// Spaces also lie between words, so they count only where nothing else does.
-		if candidate == ' ' && (2*best > score || count(cut[len(cut)-1], meantAsNumber) < 2) {
+		if candidate == ' ' && (2*best > score || count(cut[len(cut)-1], meantAsNumber) < 2 &&
+			!bytes.Contains(sample[len(sample)-1].Raw, []byte(`" "`))) {
 			continue
 		}
 		if score > best && (score > 0 || candidate == ',') {
