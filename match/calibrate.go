@@ -29,7 +29,7 @@ func Calibrate(ctx context.Context, probes, gallery Set, far float64) (*Calibrat
 	if err := checkFAR(far); err != nil {
 		return nil, err
 	}
-	curve, err := allPairs(ctx, probes, gallery, false)
+	curve, err := allPairs(ctx, probes, gallery, false, far)
 	if err != nil {
 		return nil, err
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/internal/pool"
 )
 
@@ -44,32 +44,23 @@ func Identify(ctx context.Context, probes, gallery Set) (Outcomes, error) {
 		return nil, err
 	}
 	rowsOf, place := groups(gallery.Label)
-	person := make([]int, gallery.X.Rows)
+	all := lineup{rows: lists.Span(0, gallery.X.Rows), person: make([]int, gallery.X.Rows)}
 	for row, label := range gallery.Label {
-		person[row] = place[label]
+		all.person[row] = place[label]
 	}
-	outcomes := make(Outcomes, probes.X.Rows)
-	rankers := make([]*ranker, pool.Threads())
-	err := scoreRows(ctx, probes.X, gallery.X, len(rankers), func(worker, probe int, scores []float32) {
-		if rankers[worker] == nil {
-			rankers[worker] = &ranker{person: person, lastBeat: make([]int, len(rowsOf))}
+	var whole packed
+	whole.set(newOperand(gallery.X))
+	outcomes, scorers := make(Outcomes, probes.X.Rows), make([]scorer, pool.Threads())
+	rankings, marks := make([]ranking, len(scorers)), newMarks(len(scorers), len(rowsOf))
+	err := scoreRows(ctx, scorers, newOperand(probes.X), &whole, func(worker, probe int, scores []float32) {
+		var own []int
+		if person, enrolled := place[probes.Label[probe]]; enrolled {
+			own = rowsOf[person]
 		}
-		r := rankers[worker]
-		o := Outcome{Probe: probe, Mate: -1, Rival: -1}
-		if probes.View != nil {
-			o.View = probes.View[probe]
-		}
-		r.mates = r.mates[:0]
-		if own, enrolled := place[probes.Label[probe]]; enrolled {
-			for _, row := range rowsOf[own] {
-				if !sameSample(&probes, probe, &gallery, row) {
-					r.addMate(&o, row, scores[row])
-				}
-				scores[row] = never // leaves only the rivals
-			}
-		}
-		r.rank(&o, scores)
-		outcomes[probe] = o
+		r := rankings[worker]
+		r.start(probe, probes.viewOf(probe), own, func(place int) bool { return sameSample(&probes, probe, &gallery, place) }, all, scores)
+		r.meet(all, scores, &marks[worker])
+		outcomes[probe], rankings[worker] = r.finish(), r
 	})
 	if err != nil {
 		return nil, err
@@ -78,72 +69,6 @@ func Identify(ctx context.Context, probes, gallery Set) (Outcomes, error) {
 		return outcomes, ErrNoMates
 	}
 	return outcomes, nil
-}
-
-// never is a score below every real one.
-const never = -math.MaxFloat32
-
-// ranker is one worker's scratch space.
-type ranker struct {
-	person   []int     // of each gallery row
-	lastBeat []int     // for each person, 1 + the last probe whose mates they beat
-	mates    []float32 // the mates' scores
-	passed   []int     // passed[n] rivals score at least as much as exactly n mates
-}
-
-func (r *ranker) addMate(o *Outcome, row int, score float32) {
-	r.mates = append(r.mates, score)
-	if o.Mate < 0 || score > o.MateScore {
-		o.Mate, o.MateScore = row, score
-	}
-}
-
-// rank places each rival among the sorted mates, so the gallery is never sorted.
-func (r *ranker) rank(o *Outcome, rivals []float32) {
-	mates := r.mates
-	slices.Sort(mates)
-	r.passed = append(r.passed[:0], make([]int, len(mates)+1)...)
-	best, lowestMate := float32(never), float32(math.Inf(1))
-	if len(mates) > 0 {
-		o.Rank, lowestMate = 1, mates[0]
-	}
-	for row, score := range rivals {
-		if score > best {
-			best, o.Rival, o.RivalScore = score, row, score
-		}
-		if score < lowestMate {
-			continue
-		}
-		n := countAtMost(mates, score)
-		r.passed[n]++
-		if p := r.person[row]; n == len(mates) && r.lastBeat[p] != o.Probe+1 {
-			r.lastBeat[p] = o.Probe + 1
-			o.Rank++
-		}
-	}
-	ahead, sum := 0, 0.0
-	for end := len(mates); end > 0; {
-		start, _ := slices.BinarySearch(mates, mates[end-1]) // mates[start:end] tie
-		ahead += r.passed[end]
-		found := len(mates) - start
-		sum += float64(end-start) * share(found, found+ahead)
-		end = start
-	}
-	o.AveragePrecision = sum / float64(max(1, len(mates)))
-}
-
-// countAtMost returns how many sorted values are at most limit; the first is.
-// It avoids the branch of a binary search, which scores would make unpredictable.
-func countAtMost(sorted []float32, limit float32) int {
-	last := 0
-	for n := len(sorted); n > 1; n -= n / 2 {
-		var within int
-		if sorted[last+n/2] <= limit {
-			within = 1
-		}
-		last += n / 2 & -within
-	}
-	return last + 1
 }
 
 func (outcomes Outcomes) count(counts func(Outcome) bool) int {

@@ -8,7 +8,6 @@
 package match
 
 import (
-	"context"
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/internal/lists"
-	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 )
 
@@ -80,6 +78,13 @@ func groups[T comparable](labels []T) (rows [][]int, place map[T]int) {
 	return rows, place
 }
 
+func (s *Set) viewOf(row int) int {
+	if s.View == nil {
+		return 0
+	}
+	return s.View[row]
+}
+
 func (s *Set) address(row int) *float32 {
 	if s.origin != nil {
 		return s.origin[row]
@@ -132,45 +137,6 @@ func checkSets(probes, gallery *Set) error {
 		return err
 	}
 	return checkWidths(probes.X.Cols, gallery.X.Cols)
-}
-
-// scoreRows calls visit with each probe's scores against the whole gallery. It
-// holds the scores of only a few probes for each worker, and visit may change them.
-func scoreRows(ctx context.Context, probes, gallery blas.Matrix, workers int, visit func(worker, probe int, scores []float32)) error {
-	const tile, mostTiles, mostScores = 20, 4, 1 << 20
-	height := min(probes.Rows, tile*max(1, min(mostTiles, mostScores/tile/gallery.Rows)))
-	// Equal rows must tie exactly. The tiles see to that, but a BLAS rounds a score
-	// by where it lies in the matrix, so without them each is a dot product.
-	tiled := kernels.Active() != kernels.Off
-	var right blas.Right
-	if tiled {
-		right.SetTransposed(gallery, blas.Float32)
-	}
-	buffers := make([]blas.Matrix, workers)
-	pool.RunWorkers(workers, (probes.Rows+height-1)/height, func(worker, task int) {
-		if ctx.Err() != nil {
-			return
-		}
-		if buffers[worker].Data == nil {
-			buffers[worker] = blas.New(height, gallery.Rows)
-		}
-		start := task * height
-		block := probes.RowRange(start, min(probes.Rows, start+height))
-		scores := buffers[worker].RowRange(0, block.Rows)
-		if tiled {
-			var left blas.Left
-			left.Set(block, blas.Float32)
-			blas.Product(scores, &left, &right)
-		} else {
-			for i := range block.Rows {
-				kernels.DotRows(scores.Row(i), gallery.Data, gallery.Stride, block.Row(i))
-			}
-		}
-		for i := range block.Rows {
-			visit(worker, start+i, scores.Row(i))
-		}
-	})
-	return ctx.Err()
 }
 
 // Estimate is a mean over folds or trials.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"slices"
 )
 
 var errOneView = errors.New("matching across views needs rows in at least two views")
@@ -32,6 +31,12 @@ func IdentifyAgainstView(ctx context.Context, set Set, galleryView int) (Outcome
 // identifyRows is Identify on two lists of rows of one set.
 func identifyRows(ctx context.Context, set Set, probes, gallery []int) (Outcomes, error) {
 	outcomes, err := Identify(ctx, set.Select(probes), set.Select(gallery))
+	outcomes.renumber(probes, gallery)
+	return outcomes, err
+}
+
+// renumber makes the outcomes of two selections refer to the rows that were selected.
+func (outcomes Outcomes) renumber(probes, gallery []int) {
 	for i := range outcomes {
 		o := &outcomes[i]
 		o.Probe = probes[o.Probe]
@@ -42,7 +47,6 @@ func identifyRows(ctx context.Context, set Set, probes, gallery []int) (Outcomes
 			o.Rival = gallery[o.Rival]
 		}
 	}
-	return outcomes, err
 }
 
 // ViewMatrix holds an identification for each gallery view and probe view.
@@ -58,25 +62,22 @@ type ViewMatrix struct {
 
 // IdentifyAcrossViews matches each view of the set against each.
 func IdentifyAcrossViews(ctx context.Context, set Set) (ViewMatrix, error) {
-	if err := set.check("data"); err != nil {
+	m, err := MatchSelf(ctx, set, true)
+	if err != nil {
 		return ViewMatrix{}, err
 	}
-	rowsOf, place := groups(set.View)
-	if len(rowsOf) < 2 {
+	return m.Matrix()
+}
+
+// Matrix sums up a match by view.
+func (m *SelfMatch) Matrix() (ViewMatrix, error) {
+	if !m.byView {
 		return ViewMatrix{}, errOneView
 	}
-	cells := make([][]Summary, slices.Max(set.View)+1)
+	cells := make([][]Summary, len(m.Against))
 	var rank1, precision []float64
-	for galleryView := range cells {
+	for galleryView, outcomes := range m.Against {
 		cells[galleryView] = make([]Summary, len(cells))
-		g, present := place[galleryView]
-		if !present {
-			continue
-		}
-		outcomes, err := Identify(ctx, set, set.Select(rowsOf[g]))
-		if err != nil && !errors.Is(err, ErrNoMates) {
-			return ViewMatrix{}, err
-		}
 		for probeView, part := range outcomes.ByView() {
 			cell := part.Summary()
 			cells[galleryView][probeView] = cell

@@ -77,8 +77,7 @@ func Identify(ctx context.Context, embedded *dataset.Set, gallery Gallery) (*Ide
 	case spansViews(embedded):
 		return id, id.acrossViews(ctx)
 	default:
-		id.Protocol = "each row against all the others"
-		id.Outcomes, err = match.Identify(ctx, set, set)
+		err = id.againstAll(ctx)
 	}
 	id.summarize()
 	return id, err
@@ -101,6 +100,18 @@ func IdentifyIn(ctx context.Context, probeData, galleryData *Embedded) (*Identif
 	return id, err
 }
 
+func (id *Identification) againstAll(ctx context.Context) error {
+	all, err := match.MatchSelf(ctx, matchSet(id.probes), false)
+	if err != nil {
+		return err
+	}
+	id.Protocol, id.Outcomes, id.curve = "each row against all the others", all.Against[0], all.Curve
+	if s := id.Outcomes.Summary(); s.NoMate == s.Probes {
+		return match.ErrNoMates
+	}
+	return nil
+}
+
 func (id *Identification) againstView(ctx context.Context, name string) (err error) {
 	set, views := matchSet(id.probes), id.probes.Views
 	view := slices.Index(views, name)
@@ -118,20 +129,17 @@ func (id *Identification) againstView(ctx context.Context, name string) (err err
 }
 
 func (id *Identification) acrossViews(ctx context.Context) error {
-	set := matchSet(id.probes)
-	matrix, err := match.IdentifyAcrossViews(ctx, set)
+	all, err := match.MatchSelf(ctx, matchSet(id.probes), true)
+	if err != nil {
+		return err
+	}
+	matrix, err := all.Matrix()
 	if err != nil {
 		return err
 	}
 	var curves [][]float64
-	for view, rows := range id.probes.ViewRows() {
-		if len(rows) == 0 {
-			continue
-		}
-		outcomes, err := match.IdentifyAgainstView(ctx, set, view)
-		if err != nil && !errors.Is(err, match.ErrNoMates) {
-			return err
-		}
+	for view, outcomes := range all.Against {
+		outcomes = slices.DeleteFunc(outcomes, func(o match.Outcome) bool { return o.View == view })
 		id.Outcomes = append(id.Outcomes, outcomes...)
 		for _, cell := range outcomes.ByView() {
 			if s := cell.Summary(); s.NoMate < s.Probes {
@@ -142,7 +150,7 @@ func (id *Identification) acrossViews(ctx context.Context) error {
 	id.summarize()
 	id.Rank1, id.MAP, id.CMC = matrix.Rank1, matrix.MAP, columnMeans(curves)
 	id.Protocol, id.Across, id.Views = "each view against each other view", &matrix, id.probes.Views[:len(matrix.Cells)]
-	id.curve = func(ctx context.Context) (*match.ROC, error) { return match.VerifyAcrossViews(ctx, set) }
+	id.curve = all.Curve
 	return nil
 }
 
