@@ -53,13 +53,18 @@ type scorer struct{ probes, scores buffer }
 
 // score returns the scores of each probe in a row. They last until the next call.
 func (s *scorer) score(probes operand, gallery *packed) blas.Matrix {
-	near, scores := s.probes.matrix(probes.Rows, probes.Cols), s.scores.matrix(probes.Rows, gallery.Rows)
-	near.Copy(probes.Matrix)
-	var left blas.Left
-	left.Set(near, blas.Float32)
-	blas.Product(scores, &left, &gallery.right)
+	const fewScores = 256 // cost little as dot products, which do not depend on their place
+	scores := s.scores.matrix(probes.Rows, gallery.Rows)
+	allByDot := probes.hasTwin != nil && scores.Rows*scores.Cols <= fewScores
+	if !allByDot {
+		near := s.probes.matrix(probes.Rows, probes.Cols)
+		near.Copy(probes.Matrix)
+		var left blas.Left
+		left.Set(near, blas.Float32)
+		blas.Product(scores, &left, &gallery.right)
+	}
 	for i, hasTwin := range probes.hasTwin {
-		if hasTwin {
+		if hasTwin || allByDot {
 			kernels.DotRows(scores.Row(i), gallery.Data, gallery.Stride, probes.Row(i))
 		}
 	}
