@@ -18,6 +18,9 @@ const rowOverhead = 64
 
 // readArrays reads a .npy, .npz or .mat file.
 func (f *file) readArrays() (*Set, error) {
+	if isSciPySparse(f.arrays) {
+		return nil, errors.New("it is a sparse matrix from scipy.sparse.save_npz; save it with numpy.savez(FILE, x=matrix.toarray()), or with scipy.io.savemat")
+	}
 	c := &catalog{file: f, arrays: f.arrays}
 	if _, err := c.choose("--ignore-columns", f.Ignore...); err != nil {
 		return nil, err

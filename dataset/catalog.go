@@ -105,6 +105,14 @@ func (c *catalog) takeViews() ([]array.Array, error) {
 	return views, nil
 }
 
+// isSciPySparse recognises an archive whose array "data" would pass for the features.
+func isSciPySparse(arrays []array.Array) bool {
+	names := mapped(arrays, variable)
+	return slices.Contains(names, "data") && slices.Contains(names, "shape") &&
+		slices.ContainsFunc(arrays, func(a array.Array) bool { return a.Name == "format" && a.IsText() }) &&
+		slices.ContainsFunc(names, func(name string) bool { return slices.Contains([]string{"indptr", "row", "coords", "offsets"}, name) })
+}
+
 // isMatrix reports whether an array could hold features.
 func isMatrix(a array.Array) bool { return !a.IsText() && !a.IsVector() && fold(a.Name) != "landmarks" }
 

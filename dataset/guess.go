@@ -57,11 +57,13 @@ func (l *layout) hasHeader() bool {
 // text, as pandas writes one, gives the names.
 func (l *layout) takeIndex(f *file) {
 	var skipped []int
-	leading := l.hasHeader()
+	header, leading := l.hasHeader(), true
 	for j, c := range l.columns {
 		key := fold(c.Name)
-		leading = leading && (key == "" || strings.HasPrefix(key, "unnamed:"))
-		if l.taken[j] || !leading && !isIdentifier(c) && (j > 0 || !countsRows(c) || len(l.columns) == 1) {
+		unnamed := header && (key == "" || strings.HasPrefix(key, "unnamed:"))
+		leading = leading && unnamed
+		counter := (j == 0 || unnamed) && len(l.columns) > 1 && countsRows(c)
+		if l.taken[j] || !leading && !counter && !isIdentifier(c) {
 			continue
 		}
 		if isText(c) && l.tag[name] == none && (leading || slices.Contains(indexNames, key)) {

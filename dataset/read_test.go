@@ -52,6 +52,7 @@ func TestArrays(t *testing.T) {
 		{"square.mat", "!--samples rows or --samples columns", Options{}},
 		{"square.mat", "/1/ 0 3 6 | /1/ 1 4 7 | /2/ 2 5 8", Options{Samples: "columns"}},
 		{"images.mat", "/1/ 2x3x1 [0 1 2 3 4 5] | /1/ 2x3x1 [6 7 8 9 10 11] | /2/ 2x3x1 [12 13 14 15 16 17] | /2/ 2x3x1 [18 19 20 21 22 23]", Options{}},
+		{"sparse.npz", "!toarray()", Options{}},
 		{"absent.npz", "!testdata/absent.npz: no such file", Options{}},
 	} {
 		t.Run(c.file, func(t *testing.T) {

@@ -78,6 +78,7 @@ npz(
     landmarks=[[[1, 2], [3, 4]]],
     deep=np.arange(4).reshape(1, 2, 2) * 1000,
 )
+scipy.sparse.save_npz(HERE / "sparse.npz", scipy.sparse.csr_matrix(X))
 
 mat(
     "rows",

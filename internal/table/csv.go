@@ -59,7 +59,7 @@ func OpenCSV(ctx context.Context, in Input, d Dialect) (Source, error) {
 	for j, name := range top.names {
 		var cells []string
 		for _, row := range top.rows {
-			if j < len(row) && len(row) <= len(top.names) {
+			if j < len(row) && filledLength(row) <= len(top.names) {
 				cells = append(cells, row[j])
 			}
 		}

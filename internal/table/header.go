@@ -77,15 +77,25 @@ func chooseSeparator(sample []Row) (separator byte, rows [][]string, width int) 
 			}
 		}
 		// Spaces also lie between words, so they count only where nothing else does.
-		if candidate == ' ' && (2*best > score || count(cut[len(cut)-1], meantAsNumber) < 2 &&
-			!bytes.Contains(sample[len(sample)-1].Raw, []byte(`" "`))) {
+		if candidate == ' ' && (2*best > score || count(cut[len(cut)-1], meantAsNumber) < 2) && !spacesFollowQuotes(sample) {
 			continue
 		}
-		if score > best && (score > 0 || candidate == ',') {
+		if (score > best || candidate == ' ') && (score > 0 || candidate == ',') {
 			best, separator, rows, width = score, candidate, cut, usual
 		}
 	}
 	return separator, rows, width
+}
+
+// spacesFollowQuotes reports whether every row starts as R starts it: with a quoted
+// cell, which only a space parts from any next one.
+func spacesFollowQuotes(sample []Row) bool {
+	return !slices.ContainsFunc(sample, func(r Row) bool {
+		inside, opened := bytes.CutPrefix(r.Raw, []byte(`"`))
+		_, rest, _ := bytes.Cut(inside, []byte(`"`))
+		next := bytes.TrimLeft(rest, " ")
+		return !opened || len(next) > 0 && (len(next) == len(rest) || bytes.ContainsAny(next[:1], "\t;,|"))
+	})
 }
 
 // filledLength returns the length of a row without the empty cells at its end.

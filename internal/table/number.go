@@ -72,6 +72,9 @@ func scanSign(b []byte, i int) (negative uint32, next int) {
 
 // parseNumber reads a cell that is one number, or a truth value, and nothing else.
 func parseNumber(cell []byte, point byte) (float32, bool) {
+	if rest, negative := bytes.CutPrefix(cell, []byte("\u2212")); negative { // the minus sign of Nordic locales
+		cell = append([]byte("-"), rest...)
+	}
 	if value, n := scanNumber(cell, point); n > 0 {
 		return value, n == len(cell)
 	}

@@ -14,7 +14,7 @@ func findShortHeader(sample []Row, rows [][]string, width int, separator byte, d
 		return -1
 	}
 	header, data := rows[at], rows[at+1:]
-	if len(header) != width-1 || slices.Contains(header, "") || strings.HasPrefix(header[0], "#") || isHeader(data, d) {
+	if len(header) != len(data[0])-1 || filledLength(header) != width-1 || header[0] == "" || strings.HasPrefix(header[0], "#") || isHeader(data, d) {
 		return -1
 	}
 	names := make([]string, len(data))
@@ -34,11 +34,16 @@ func findShortHeader(sample []Row, rows [][]string, width int, separator byte, d
 }
 
 // areRowNames reports whether the cells are words or row numbers. Before a comma, a
-// whole number may be half of a fraction, so there the numbers must count from 1.
+// whole number may be half of a fraction, so there the numbers must count up
+// from 0 or 1.
 func areRowNames(cells []string, separator byte) bool {
+	first := 1
+	if cells[0] == "0" { // as pandas writes it with index_label=False
+		first = 0
+	}
 	for i, cell := range cells {
 		n, err := strconv.Atoi(cell)
-		if meantAsNumber(cell) && (err != nil || n < 1 || separator == ',' && n != i+1) {
+		if meantAsNumber(cell) && (err != nil || n < 0 || separator == ',' && n != first+i) {
 			return false
 		}
 	}
