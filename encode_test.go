@@ -205,7 +205,7 @@ func TestStreamRecyclesOnlyWhatItHasFinishedWith(t *testing.T) {
 	want, recycled := embed(t, m, set), 0
 	var got []float32
 	err := m.EncodeStream(t.Context(), crossview.Stream{
-		Next: batches(set, 7),
+		Next: batches(set, 9),
 		Recycle: func(batch *dataset.Set) {
 			recycled += batch.Len()
 			clear(batch.X[0].Data)

@@ -19,10 +19,10 @@ type SelfMatch struct {
 	curve  *ROC // nil unless it came with the outcomes
 }
 
-// MatchSelf gives what [Identify] and [Verify] give for a set against itself or,
+// AgainstSelf gives what [Identify] and [Verify] give for a set against itself or,
 // by view, what Identify gives against each view and [VerifyAcrossViews]. In a large
 // set it scores each pair once for all of them. A probe without a mate is no error.
-func MatchSelf(ctx context.Context, set Set, byView bool) (*SelfMatch, error) {
+func AgainstSelf(ctx context.Context, set Set, byView bool) (*SelfMatch, error) {
 	if err := set.check("data"); err != nil {
 		return nil, err
 	}

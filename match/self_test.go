@@ -30,13 +30,13 @@ func crowd(rows, largest int) Set {
 	return set
 }
 
-func TestMatchSelfAgreesWithIdentifyAndVerify(t *testing.T) {
+func TestAgainstSelfAgreesWithIdentifyAndVerify(t *testing.T) {
 	for _, c := range []struct {
 		rows, largest int
 		onePass       bool
 	}{{100, 5, false}, {1500, 5, true}, {2000, 500, true}, {1500, 1100, false}} {
 		set := crowd(c.rows, c.largest)
-		whole, byView := must(MatchSelf(t.Context(), set, false)), must(MatchSelf(t.Context(), set, true))
+		whole, byView := must(AgainstSelf(t.Context(), set, false)), must(AgainstSelf(t.Context(), set, true))
 		if onePass := whole.curve != nil; onePass != c.onePass {
 			t.Errorf("%+v: one pass is %v", c, onePass)
 		}
@@ -57,10 +57,10 @@ func TestMatchSelfAgreesWithIdentifyAndVerify(t *testing.T) {
 	}
 }
 
-func TestMatchSelfStopsWithItsContext(t *testing.T) {
+func TestAgainstSelfStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := MatchSelf(ctx, crowd(1500, 5), false); !errors.Is(err, context.Canceled) {
+	if _, err := AgainstSelf(ctx, crowd(1500, 5), false); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -62,7 +62,7 @@ type ViewMatrix struct {
 
 // IdentifyAcrossViews matches each view of the set against each.
 func IdentifyAcrossViews(ctx context.Context, set Set) (ViewMatrix, error) {
-	m, err := MatchSelf(ctx, set, true)
+	m, err := AgainstSelf(ctx, set, true)
 	if err != nil {
 		return ViewMatrix{}, err
 	}

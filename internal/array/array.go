@@ -16,8 +16,8 @@ import (
 
 // Limits on what a file may claim.
 const (
-	// MaxElements is the most elements in an array.
-	MaxElements = 1 << 40
+	// maxElements is the most elements in an array.
+	maxElements = 1 << 40
 	// MaxAxes is the most axes in an array.
 	MaxAxes = 32
 	// Compressed data may expand to freeExpansion, or beyond it by maxRatio.
@@ -75,7 +75,7 @@ func ColumnMajor(axes int) []int {
 func Count(shape []int) (int, error) {
 	count := 1
 	for _, size := range shape {
-		if size < 0 || size > MaxElements/count || len(shape) > MaxAxes {
+		if size < 0 || size > maxElements/count || len(shape) > MaxAxes {
 			return 0, errors.New("the array's shape is negative or past the limit of 2^40 elements on 32 axes")
 		}
 		count *= max(size, 1)
@@ -217,8 +217,8 @@ func scatter[T any](dst []T, shape, order []int, next func([]T) error) error {
 	fastest, outer := order[len(order)-1], order[:len(order)-1]
 	length, step := shape[fastest], strides[fastest]
 	runs := len(dst) / length
-	const maxRuns, maxElements = 32, 4 << 20
-	group := max(1, min(runs, maxRuns, maxElements/length))
+	const maxRuns, maxBuffered = 32, 4 << 20
+	group := max(1, min(runs, maxRuns, maxBuffered/length))
 	buffer, starts := make([]T, group*length), make([]int, group)
 	for run := 0; run < runs; run += group {
 		starts = starts[:min(group, runs-run)]

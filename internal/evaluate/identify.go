@@ -10,8 +10,8 @@ import (
 	"github.com/crossview-ml/crossview/match"
 )
 
-// Ranks is the length of a cumulative match curve.
-const Ranks = 20
+// ranks is the length of a cumulative match curve.
+const ranks = 20
 
 // Gallery says what each row of a set is matched against. At most one of View
 // and Trials is set. The zero value takes each view in turn if some class has
@@ -101,7 +101,7 @@ func IdentifyIn(ctx context.Context, probeData, galleryData *Embedded) (*Identif
 }
 
 func (id *Identification) againstAll(ctx context.Context) error {
-	all, err := match.MatchSelf(ctx, matchSet(id.probes), false)
+	all, err := match.AgainstSelf(ctx, matchSet(id.probes), false)
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (id *Identification) againstView(ctx context.Context, name string) (err err
 }
 
 func (id *Identification) acrossViews(ctx context.Context) error {
-	all, err := match.MatchSelf(ctx, matchSet(id.probes), true)
+	all, err := match.AgainstSelf(ctx, matchSet(id.probes), true)
 	if err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (id *Identification) acrossViews(ctx context.Context) error {
 		id.Outcomes = append(id.Outcomes, outcomes...)
 		for _, cell := range outcomes.ByView() {
 			if s := cell.Summary(); s.NoMate < s.Probes {
-				curves = append(curves, cell.CMC(Ranks))
+				curves = append(curves, cell.CMC(ranks))
 			}
 		}
 	}
@@ -155,7 +155,7 @@ func (id *Identification) acrossViews(ctx context.Context) error {
 }
 
 func (id *Identification) summarize() {
-	id.Summary, id.CMC = id.Outcomes.Summary(), id.Outcomes.CMC(Ranks)
+	id.Summary, id.CMC = id.Outcomes.Summary(), id.Outcomes.CMC(ranks)
 	if id.probes.View == nil {
 		return
 	}
