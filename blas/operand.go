@@ -3,6 +3,7 @@ package blas
 import (
 	"unsafe"
 
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/kernels"
 )
 
@@ -66,10 +67,8 @@ func (l *Left) SetTransposed(a Matrix, p Precision) {
 	l.words, l.depth, l.quantized = operand{a, true}, a.Rows, p.Quantizes()
 	if l.quantized {
 		l.words.Matrix = aligned(&l.store, pairs(a.Rows), a.Cols, padded(a.Cols))
-		l.measureColumns(a)
-		for k := range l.words.Rows {
-			l.quantizeColumns(l.words.Row(k), a, k)
-		}
+		// Panels that lie side by side are a plain matrix.
+		l.quantizeColumns(kernels.Panels{RowStride: l.words.Stride, PanelStride: kernels.PanelWidth(), Data: l.words.Data}, a)
 	}
 }
 
@@ -95,28 +94,19 @@ func (r *Right) reshape(depth, cols int, p Precision) {
 		depth = pairs(depth)
 	}
 	width := kernels.PanelWidth()
-	r.panels = aligned(&r.store, ceilDiv(cols, width), depth*width, depth*width)
+	r.panels = aligned(&r.store, ints.CeilDiv(cols, width), depth*width, depth*width)
 }
 
 // Set makes r a copy of b.
 func (r *Right) Set(b Matrix, p Precision) {
 	r.reshape(b.Rows, b.Cols, p)
-	width := kernels.PanelWidth()
-	switch {
-	case b.Cols == 0:
+	switch panels := (kernels.Panels{RowStride: kernels.PanelWidth(), PanelStride: r.panels.Stride, Data: r.panels.Data}); {
 	case kernels.Active() == kernels.Off:
 		r.panels.Copy(b)
 	case r.quantized:
-		r.measureColumns(b)
-		words := aligned(&r.scratch, 1, b.Cols, b.Cols).Data
-		for k := range pairs(b.Rows) {
-			r.quantizeColumns(words, b, k)
-			kernels.PackRow(r.panels.Data[k*width:], r.panels.Stride, words)
-		}
+		r.quantizeColumns(panels, b)
 	default:
-		for k := range b.Rows {
-			kernels.PackRow(r.panels.Data[k*width:], r.panels.Stride, b.Row(k))
-		}
+		kernels.Pack(panels, b.Block())
 	}
 }
 
@@ -147,7 +137,7 @@ const lineWords = 16
 
 // padded returns a stride of an odd number of cache lines, which spreads a
 // column over all of the cache's sets.
-func padded(cols int) int { return ceilDiv(cols, lineWords)*lineWords | lineWords }
+func padded(cols int) int { return ints.CeilDiv(cols, lineWords)*lineWords | lineWords }
 
 // aligned returns a matrix in *store that starts on a cache line, and grows the
 // store if it must. The elements are left as they were.

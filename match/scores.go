@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -65,13 +66,13 @@ func (s *scorer) score(probes operand, gallery *packed) blas.Matrix {
 	}
 	for i, hasTwin := range probes.hasTwin {
 		if hasTwin || allByDot {
-			kernels.DotRows(scores.Row(i), gallery.Data, gallery.Stride, probes.Row(i))
+			kernels.DotRows(scores.Row(i), gallery.Block(), kernels.Repeat(probes.Row(i), gallery.Rows))
 		}
 	}
 	for j, hasTwin := range gallery.hasTwin {
 		for i := 0; hasTwin && i < probes.Rows; i++ {
 			if !probes.hasTwin[i] {
-				kernels.DotRows(scores.Row(i)[j:j+1], gallery.Row(j), gallery.Stride, probes.Row(i))
+				kernels.DotRows(scores.Row(i)[j:j+1], gallery.RowRange(j, j+1).Block(), kernels.Repeat(probes.Row(i), 1))
 			}
 		}
 	}
@@ -84,7 +85,7 @@ type buffer []float32
 // apart, which spreads a column over all of the cache's sets.
 func (b *buffer) matrix(rows, cols int) blas.Matrix {
 	const line = 16
-	stride := (cols+line-1)/line*line | line
+	stride := ints.CeilDiv(cols, line)*line | line
 	if len(*b) < rows*stride {
 		*b = make(buffer, rows*stride)
 	}
@@ -96,7 +97,7 @@ func (b *buffer) matrix(rows, cols int) blas.Matrix {
 func scoreRows(ctx context.Context, scorers []scorer, probes operand, gallery *packed, visit func(worker, probe int, scores []float32)) error {
 	const mostTiles, mostScores = 4, 1 << 20
 	height := kernels.TileHeight * max(1, min(mostTiles, mostScores/kernels.TileHeight/gallery.Rows))
-	pool.RunWorkers(len(scorers), (probes.Rows+height-1)/height, func(worker, task int) {
+	pool.RunWorkers(len(scorers), ints.CeilDiv(probes.Rows, height), func(worker, task int) {
 		if ctx.Err() != nil {
 			return
 		}

@@ -12,6 +12,8 @@ const (
 	Linear  Activation = ""
 	Sigmoid Activation = "sigmoid"
 	Tanh    Activation = "tanh"
+	// Root is the square root of the magnitude, with the sign kept.
+	Root Activation = "root"
 )
 
 // Step is one stage of a network. It applies those of its parts that are set,
@@ -66,6 +68,15 @@ type Samples struct {
 	// Label is each row's class. Classes are numbered from 0, without gaps,
 	// across all views together; a view may lack some.
 	Label []int
+}
+
+// Rows returns the number of rows in the views.
+func Rows(views []Samples) int {
+	rows := 0
+	for _, view := range views {
+		rows += view.X.Rows
+	}
+	return rows
 }
 
 // Classes returns the number of classes in the views.

@@ -2,6 +2,7 @@ package dcan
 
 import (
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -121,8 +122,12 @@ func newStage(layers []*layer, corrupted, targets []blas.Matrix, c coupling, pre
 	s.cutBlocks(corrupted, targets, precision)
 	s.cutShards(max(1, min(maxShards, shardValues*len(corrupted)/size)))
 
+	links := 0
+	for i := range s.blocks {
+		links = max(links, c.scratch(s.blocks[i].first, s.blocks[i].rows))
+	}
 	for range min(pool.Threads(), len(s.blocks)) {
-		s.workers = append(s.workers, newWorker(widest, c.scratch(), precision))
+		s.workers = append(s.workers, newWorker(widest, links, precision))
 	}
 	s.runTask = func(worker, task int) {
 		defer kernels.FlushDenormals().Restore()
@@ -137,7 +142,7 @@ func (s *stage) cutBlocks(corrupted, targets []blas.Matrix, precision blas.Preci
 	for v, rows := range s.viewRows {
 		// Equal blocks of whole tiles leave no thread waiting for a long one.
 		const tile = 6
-		size := ceilDiv(ceilDiv(rows, ceilDiv(rows, blockRows)), tile) * tile
+		size := ints.CeilDiv(ints.CeilDiv(rows, ints.CeilDiv(rows, blockRows)), tile) * tile
 		for start := 0; start < rows; start += size {
 			s.blocks = append(s.blocks, block{view: v, first: first + start, rows: min(size, rows-start)})
 			starts = append(starts, start)
@@ -156,7 +161,7 @@ func (s *stage) cutBlocks(corrupted, targets []blas.Matrix, precision blas.Preci
 }
 
 func (s *stage) cutShards(limit int) {
-	length, rest := ceilDiv(len(s.blocks), limit), s.blocks
+	length, rest := ints.CeilDiv(len(s.blocks), limit), s.blocks
 	for v, offsets := range s.offsets {
 		first, size := len(s.shards), offsets[len(s.layers)]-offsets[0]
 		for len(rest) > 0 && rest[0].view == v {
@@ -175,8 +180,6 @@ func (s *stage) cutShards(limit int) {
 		}
 	}
 }
-
-func ceilDiv(n, d int) int { return (n + d - 1) / d }
 
 // weights returns a part of a vector of parameters, or of their gradient.
 func (s *stage) weights(flat []float32, view, depth int) weights {
