@@ -10,6 +10,7 @@ import (
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/dataset"
 	"github.com/crossview-ml/crossview/face"
+	"github.com/crossview-ml/crossview/internal/lists"
 	"github.com/crossview-ml/crossview/model"
 )
 
@@ -17,12 +18,16 @@ import (
 type Stream struct {
 	// Next returns the next rows or images, or io.EOF, as [dataset.Reader.Next] does.
 	Next func() (*dataset.Set, error)
+	// Recycle, unless nil, receives each batch from Next once its features are no
+	// longer needed, as [dataset.Reader.Recycle] does.
+	Recycle func(*dataset.Set)
 	// Emit receives the embeddings in order, with their rows' labels, views and names.
 	// Their memory is used again once it returns.
 	Emit func(embeddings *dataset.Set) error
 	// Reject, unless nil, receives each row that cannot be encoded, such as an image
-	// without a face, which is then left out. Otherwise that row is the error. A row
-	// with a name has that as its Text, and a Row of 0.
+	// without a face, which is then left out. Otherwise that row is the error. Its
+	// place is the one that [dataset.Set.Blame] gives, or else its number in the
+	// stream, and its Text is its name.
 	Reject func(*dataset.RowError) error
 	// Note, unless nil, is told of each image that has several faces.
 	Note func(message string)
@@ -94,6 +99,9 @@ func (e *streamEncoder) run(ctx context.Context) error {
 			if err := e.encodeBatch(ctx, batch); err != nil {
 				return err
 			}
+			if e.Recycle != nil {
+				e.Recycle(batch)
+			}
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -112,7 +120,7 @@ func (e *streamEncoder) encodeBatch(ctx context.Context, batch *dataset.Set) (er
 		_, err = e.path("", batch.X[0].Cols)
 	}
 	for start, size := 0, max(1, partValues/width); err == nil && start < batch.Len(); start += size {
-		err = e.encodeOrReject(ctx, batch.Subset(rowSpan(start, min(start+size, batch.Len()))))
+		err = e.encodeOrReject(ctx, batch.Subset(lists.Span(start, min(start+size, batch.Len()))))
 	}
 	return err
 }
@@ -127,19 +135,19 @@ func (e *streamEncoder) encodeOrReject(ctx context.Context, part *dataset.Set) e
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case rows > 1:
-		if err := e.encodeOrReject(ctx, part.Subset(rowSpan(0, rows/2))); err != nil {
+		if err := e.encodeOrReject(ctx, part.Subset(lists.Span(0, rows/2))); err != nil {
 			return err
 		}
-		return e.encodeOrReject(ctx, part.Subset(rowSpan(rows/2, rows)))
+		return e.encodeOrReject(ctx, part.Subset(lists.Span(rows/2, rows)))
 	}
 	if _, overflow := errors.AsType[*model.RowError](err); overflow {
 		err = errors.New("the values are not finite, or too large to encode")
 	}
-	// The reader may have left out rows, but then it has named them all.
 	e.rows++
-	bad, place := &dataset.RowError{Row: e.rows, Reason: err.Error()}, fmt.Sprintf("row %d", e.rows)
+	bad := cmp.Or(part.Blame(0, err.Error()), &dataset.RowError{Row: e.rows, Reason: err.Error()})
+	place := fmt.Sprintf("row %d", bad.Row)
 	if part.Name != nil {
-		bad.Row, bad.Text, place = 0, part.Name[0], fmt.Sprintf("row %q", part.Name[0])
+		bad.Text, place = part.Name[0], fmt.Sprintf("row %q", part.Name[0])
 	}
 	if e.Reject != nil {
 		return e.Reject(bad)

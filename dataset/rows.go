@@ -74,8 +74,10 @@ func (r *rowReader) check(b *table.Batch, i int) *RowError {
 		}
 		return bad(r.title(fault.Column), fault.Reason)
 	}
-	if offset, reason := findNonFinite(b.X.Row(i)); offset >= 0 {
-		return bad(r.locate(offset), reason)
+	if !b.Finite {
+		if offset, reason := findNonFinite(b.X.Row(i)); offset >= 0 {
+			return bad(r.locate(offset), reason)
+		}
 	}
 	for kind, j := range r.tag {
 		var reason string
@@ -140,8 +142,13 @@ func (r *rowReader) makeSet(b *table.Batch, good []int) (s *Set, t tags, err err
 	if r.file.labels != nil {
 		err = r.file.labels.attach(&t, indices)
 	}
-	if t[name] == nil && r.file.numbersRows() {
-		t[name] = rowNumbers(indices)
+	if r.file.numbersRows() {
+		s.origins = mapped(good, func(i int) origin {
+			return origin{file: r.file.title(), row: b.Rows[i].Index + 1, line: b.Rows[i].Line}
+		})
+		if t[name] == nil {
+			t[name] = rowNumbers(indices)
+		}
 	}
 	return s, t, err
 }

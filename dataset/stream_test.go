@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/lists"
 )
 
 func TestRoundTripsAndShards(t *testing.T) {
@@ -23,7 +27,7 @@ func TestRoundTripsAndShards(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "out."+format)
 		w, err := Create(WriteOptions{}, path)
 		must(t, err)
-		for rows := range slices.Chunk(span(0, s.Len(), 1), 700) {
+		for rows := range slices.Chunk(lists.Span(0, s.Len()), 700) {
 			must(t, w.Write(s.Subset(rows)))
 		}
 		must(t, w.Commit())
@@ -35,13 +39,42 @@ func TestRoundTripsAndShards(t *testing.T) {
 			t.Errorf("%s: the rows changed", format)
 		}
 		if want.Name == nil {
-			want.Name = rowNumbers(span(0, s.Len(), 1))
+			want.Name = rowNumbers(lists.Span(0, s.Len()))
 		}
 		for index := range 2 {
-			if stream(t, Options{Shard: Shard{index, 2}}, path) != show(want.Subset(span(index, s.Len(), 2))) {
+			if stream(t, Options{Shard: Shard{index, 2}}, path) != show(want.Subset(lists.Every(2, index, s.Len()))) {
 				t.Errorf("%s: shard %d has other rows", format, index)
 			}
 		}
+	}
+}
+
+func TestRecycledBatchesAreUsedAgain(t *testing.T) {
+	inFolder(t)
+	s := &Set{X: randomSet(t, 2500, 100).X}
+	must(t, Write(WriteOptions{}, "in.npy", s))
+	r, err := Open(t.Context(), Options{}, "in.npy")
+	must(t, err)
+	defer r.Close()
+	memories := map[*float32]bool{}
+	for start := 0; start < s.Len(); {
+		batch, err := r.Next()
+		must(t, err)
+		equal(t, batch.X[0].Data, s.X[0].RowRange(start, start+batch.Len()).Data)
+		start += batch.Len()
+		memories[&batch.Row(0)[0]] = true
+		r.Recycle(batch)
+	}
+	equal(t, len(memories), 1)
+}
+
+func TestBadValueIsFoundInEveryPieceOfAMatrix(t *testing.T) {
+	inFolder(t)
+	for _, row := range []int{0, 500, 1023, 1099} {
+		s := &Set{X: []blas.Matrix{blas.New(1100, 100)}}
+		s.Row(row)[99] = float32(math.NaN())
+		must(t, Write(WriteOptions{}, "in.npy", s))
+		expect(t, stream(t, Options{}, "in.npy"), fmt.Sprintf("!row %d, column 100: the value is NaN", row+1))
 	}
 }
 
@@ -119,6 +152,24 @@ func TestBadRowStopsOrIsRejected(t *testing.T) {
 	text, _ := os.ReadFile("rejects.csv")
 	if rejects.Count != 2 || !strings.Contains(string(text), "\"'=cmd,3\"\nin.csv,3,4,,") {
 		t.Errorf("%d rejects:\n%s", rejects.Count, text)
+	}
+}
+
+func TestBlameGivesTheRowWithinItsView(t *testing.T) {
+	spaces := twoSpaces(t, "a b c")
+	inFolder(t)
+	must(t, Write(WriteOptions{}, "in.npz", spaces))
+	rejects, err := CreateRejects("rejects.csv")
+	must(t, err)
+	s, err := Read(Options{Reject: rejects.Add}, "in.npz")
+	must(t, err)
+	must(t, errors.Join(rejects.Add(s.Subset([]int{4}).Blame(0, "odd")), rejects.Commit()))
+	text, _ := os.ReadFile("rejects.csv")
+	if want := fmt.Sprintf(`in.npz,2,0,,"view ""%s"": odd"`, s.Views[1]); !strings.Contains(string(text), want) {
+		t.Errorf("no %s in:\n%s", want, text)
+	}
+	if s.X, s.View = s.X[:1], nil; s.Subset([]int{0}).Blame(0, "odd") != nil {
+		t.Error("a set that was changed by hand kept its places")
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 
 // Limits on what a file may claim.
 const (
-	// MaxElements is the most elements in an array.
-	MaxElements = 1 << 40
+	// maxElements is the most elements in an array.
+	maxElements = 1 << 40
 	// MaxAxes is the most axes in an array.
 	MaxAxes = 32
 	// Compressed data may expand to freeExpansion, or beyond it by maxRatio.
@@ -75,7 +75,7 @@ func ColumnMajor(axes int) []int {
 func Count(shape []int) (int, error) {
 	count := 1
 	for _, size := range shape {
-		if size < 0 || size > MaxElements/count || len(shape) > MaxAxes {
+		if size < 0 || size > maxElements/count || len(shape) > MaxAxes {
 			return 0, errors.New("the array's shape is negative or past the limit of 2^40 elements on 32 axes")
 		}
 		count *= max(size, 1)
@@ -136,11 +136,14 @@ func (a Array) order() []int {
 }
 
 // Floats returns the numbers in row-major order.
-func (a Array) Floats() ([]float32, error) {
+func (a Array) Floats() ([]float32, error) { return a.FloatsIn(nil) }
+
+// FloatsIn is Floats, but uses the memory of spare if that has the capacity.
+func (a Array) FloatsIn(spare []float32) ([]float32, error) {
 	if a.IsText() {
 		return nil, errors.New("it holds text where numbers are needed")
 	}
-	return load(a, 4, func(r io.Reader) func([]float32) error {
+	return load(a, spare, 4, func(r io.Reader) func([]float32) error {
 		if a.Type == (Type{Kind: Float, Size: 4, BigEndian: bigEndianHost}) {
 			return func(dst []float32) error { return fill(r, Raw(dst)) }
 		}
@@ -150,7 +153,7 @@ func (a Array) Floats() ([]float32, error) {
 
 // Uint8s returns the elements of an array of single bytes in row-major order.
 func (a Array) Uint8s() ([]uint8, error) {
-	return load(a, 1, func(r io.Reader) func([]uint8) error {
+	return load(a, nil, 1, func(r io.Reader) func([]uint8) error {
 		return func(dst []uint8) error { return fill(r, dst) }
 	})
 }
@@ -162,14 +165,14 @@ func (a Array) Strings() ([]string, error) {
 		return a.Text, nil
 	}
 	const stringHeader = 16
-	return load(a, stringHeader+a.Type.Size, func(r io.Reader) func([]string) error {
+	return load(a, nil, stringHeader+a.Type.Size, func(r io.Reader) func([]string) error {
 		return converting(r, a.Type, decodeStrings)
 	})
 }
 
-// load allocates the result, whose elements take size bytes each, and fills it
-// from the decoder, which yields the elements in the file's order.
-func load[T any](a Array, size int, decoder func(io.Reader) func([]T) error) ([]T, error) {
+// load fills spare, or a new slice whose elements take size bytes each, from the
+// decoder, which yields the elements in the file's order.
+func load[T any](a Array, spare []T, size int, decoder func(io.Reader) func([]T) error) ([]T, error) {
 	if a.Unusable != nil {
 		return nil, a.Unusable
 	}
@@ -184,8 +187,10 @@ func load[T any](a Array, size int, decoder func(io.Reader) func([]T) error) ([]
 	if err != nil {
 		return nil, err
 	}
-	values, next := make([]T, a.Len()), decoder(r)
-	adviseHugePages(values)
+	if spare == nil || cap(spare) < a.Len() {
+		spare = memory.Make[T](a.Len())
+	}
+	values, next := spare[:a.Len()], decoder(r)
 	if inOrder {
 		err = next(values)
 	} else {
@@ -212,8 +217,8 @@ func scatter[T any](dst []T, shape, order []int, next func([]T) error) error {
 	fastest, outer := order[len(order)-1], order[:len(order)-1]
 	length, step := shape[fastest], strides[fastest]
 	runs := len(dst) / length
-	const maxRuns, maxElements = 32, 4 << 20
-	group := max(1, min(runs, maxRuns, maxElements/length))
+	const maxRuns, maxBuffered = 32, 4 << 20
+	group := max(1, min(runs, maxRuns, maxBuffered/length))
 	buffer, starts := make([]T, group*length), make([]int, group)
 	for run := 0; run < runs; run += group {
 		starts = starts[:min(group, runs-run)]

@@ -49,6 +49,9 @@ func OpenCSV(ctx context.Context, in Input, d Dialect) (Source, error) {
 	if top.numbered {
 		d.Note("took line %d, which counts the columns, as the header; if it is data, give --header no", s.held[top.titles].Line)
 	}
+	if top.rowNames {
+		d.Note("the header is one cell short, so took the first column as row names, as R writes them")
+	}
 	if len(top.rows) == 0 {
 		return nil, io.EOF
 	}
@@ -56,7 +59,7 @@ func OpenCSV(ctx context.Context, in Input, d Dialect) (Source, error) {
 	for j, name := range top.names {
 		var cells []string
 		for _, row := range top.rows {
-			if j < len(row) && len(row) <= len(top.names) {
+			if j < len(row) && filledLength(row) <= len(top.names) {
 				cells = append(cells, row[j])
 			}
 		}
