@@ -36,7 +36,7 @@ func withSpectrum(values []float64) Matrix {
 		mirror.Row(i)[i]--
 		kernels.Scale(scaled.Row(i), float32(value), mirror.Row(i))
 	}
-	TMul(a, mirror, scaled)
+	Mul(a, mirror.Transpose(), scaled)
 	return a
 }
 

@@ -20,7 +20,7 @@ type Matrix struct {
 
 // New returns a matrix of zeros.
 func New(rows, cols int) Matrix {
-	return Wrap(rows, cols, memory.Floats(rows*cols))
+	return Wrap(rows, cols, memory.Make[float32](rows*cols))
 }
 
 // Identity returns the n x n identity matrix.

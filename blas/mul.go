@@ -21,10 +21,7 @@ func Mul(dst, a, b Matrix) { multiply(dst, operand{a, false}, operand{b, false},
 // MulT is Mul for dst = a b'.
 func MulT(dst, a, b Matrix) { multiply(dst, operand{a, false}, operand{b, true}, false) }
 
-// TMul is Mul for dst = a' b.
-func TMul(dst, a, b Matrix) { multiply(dst, operand{a, true}, operand{b, false}, false) }
-
-// Gram sets dst = a' a, at about half the cost of TMul.
+// Gram sets dst = a' a, at about half the cost of a general product.
 func Gram(dst, a Matrix) { multiply(dst, operand{a, true}, operand{a, false}, true) }
 
 // GramT sets dst = a a', at about half the cost of MulT.
@@ -82,7 +79,7 @@ func mirror(m Matrix) {
 type packer struct {
 	left  Left
 	right Right
-	store []float32
+	store Scratch
 }
 
 var packers = sync.Pool{New: func() any { return new(packer) }}
@@ -99,7 +96,7 @@ func blockProduct(dst Matrix, a, b operand) {
 	for k := 0; k < depth; k += run {
 		left, right := a.part(0, rows, k, min(depth, k+run)), b.part(k, min(depth, k+run), 0, dst.Cols)
 		// A compact copy keeps wide matrices' rows from sharing a cache set.
-		block := aligned(&p.store, left.Rows, left.Cols, padded(left.Cols))
+		block := p.store.Matrix(left.Rows, left.Cols)
 		block.Copy(left.Matrix)
 		if left.transposed {
 			p.left.SetTransposed(block, Float32)

@@ -1,8 +1,6 @@
 package blas
 
 import (
-	"unsafe"
-
 	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -50,14 +48,14 @@ type Left struct {
 	depth     int     // in values
 	quantized bool
 	quantizer
-	store []float32
+	store Scratch
 }
 
 // Set makes l stand for a. With Float32 it refers to a, and copies nothing.
 func (l *Left) Set(a Matrix, p Precision) {
 	l.words, l.depth, l.quantized = operand{a, false}, a.Cols, p.Quantizes()
 	if l.quantized {
-		l.words.Matrix = aligned(&l.store, a.Rows, pairs(a.Cols), pairs(a.Cols))
+		l.words.Matrix = l.store.dense(a.Rows, pairs(a.Cols))
 		l.quantizeRows(l.words.Matrix, a, l.resetScales(a.Rows))
 	}
 }
@@ -66,7 +64,7 @@ func (l *Left) Set(a Matrix, p Precision) {
 func (l *Left) SetTransposed(a Matrix, p Precision) {
 	l.words, l.depth, l.quantized = operand{a, true}, a.Rows, p.Quantizes()
 	if l.quantized {
-		l.words.Matrix = aligned(&l.store, pairs(a.Rows), a.Cols, padded(a.Cols))
+		l.words.Matrix = l.store.Matrix(pairs(a.Rows), a.Cols)
 		// Panels that lie side by side are a plain matrix.
 		l.quantizeColumns(kernels.Panels{RowStride: l.words.Stride, PanelStride: kernels.PanelWidth(), Data: l.words.Data}, a)
 	}
@@ -81,20 +79,20 @@ type Right struct {
 	depth, cols int
 	quantized   bool
 	quantizer
-	store, scratch []float32
+	store, scratch Scratch
 }
 
 func (r *Right) reshape(depth, cols int, p Precision) {
 	r.depth, r.cols, r.quantized = depth, cols, p.Quantizes()
 	if kernels.Active() == kernels.Off {
-		r.panels = aligned(&r.store, depth, cols, cols)
+		r.panels = r.store.dense(depth, cols)
 		return
 	}
 	if r.quantized {
 		depth = pairs(depth)
 	}
 	width := kernels.PanelWidth()
-	r.panels = aligned(&r.store, ints.CeilDiv(cols, width), depth*width, depth*width)
+	r.panels = r.store.dense(ints.CeilDiv(cols, width), depth*width)
 }
 
 // Set makes r a copy of b.
@@ -125,27 +123,9 @@ func (r *Right) SetTransposed(b Matrix, p Precision) {
 		words := b.RowRange(panel*width, min(b.Rows, (panel+1)*width))
 		if r.quantized {
 			values := words
-			words = aligned(&r.scratch, values.Rows, pairs(b.Cols), pairs(b.Cols))
+			words = r.scratch.dense(values.Rows, pairs(b.Cols))
 			r.quantizeRows(words, values, r.scales[panel*width:])
 		}
 		Wrap(words.Cols, width, r.panels.Row(panel)).ColRange(0, words.Rows).CopyTransposed(words)
 	}
-}
-
-// lineWords is the number of float32 values in a cache line.
-const lineWords = 16
-
-// padded returns a stride of an odd number of cache lines, which spreads a
-// column over all of the cache's sets.
-func padded(cols int) int { return ints.CeilDiv(cols, lineWords)*lineWords | lineWords }
-
-// aligned returns a matrix in *store that starts on a cache line, and grows the
-// store if it must. The elements are left as they were.
-func aligned(store *[]float32, rows, cols, stride int) Matrix {
-	size := rows * stride
-	if len(*store) < size+lineWords {
-		*store = make([]float32, size+lineWords)
-	}
-	skip := int(-uintptr(unsafe.Pointer(&(*store)[0])) / 4 % lineWords)
-	return Matrix{Rows: rows, Cols: cols, Stride: stride, Data: (*store)[skip : skip+size]}
 }

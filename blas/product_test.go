@@ -95,7 +95,6 @@ func TestGeneralProducts(t *testing.T) {
 			for name, mul := range map[string]func(Matrix){
 				"Mul":  func(dst Matrix) { Mul(dst, a, b) },
 				"MulT": func(dst Matrix) { MulT(dst, a, bt) },
-				"TMul": func(dst Matrix) { TMul(dst, at, b) },
 			} {
 				got := randomWindow(rng, a.Rows, b.Cols)
 				mul(got)

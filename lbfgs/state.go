@@ -52,7 +52,7 @@ func newState(x, l1 []float32, size int) *state {
 	if s.pseudo = s.startGrad; slices.ContainsFunc(l1, func(w float32) bool { return w != 0 }) {
 		s.l1, s.pseudo = l1, make([]float32, n)
 	}
-	vectors := memory.Floats(2 * size * n)
+	vectors := memory.Make[float32](2 * size * n)
 	for from := 0; from < n; from += chunkSize {
 		to := min(n, from+chunkSize)
 		s.chunks = append(s.chunks, chunk{

@@ -43,7 +43,7 @@ type onePass struct {
 	sorted  Set
 	blocks  []*block
 	scorers []scorer
-	flipped []buffer
+	flipped []blas.Scratch
 	marks   []marks
 	tallies []tally
 }
@@ -51,7 +51,7 @@ type onePass struct {
 func (m *SelfMatch) inOnePass(ctx context.Context, people [][]int) error {
 	workers := pool.Threads()
 	p := &onePass{
-		SelfMatch: m, scorers: make([]scorer, workers), flipped: make([]buffer, workers),
+		SelfMatch: m, scorers: make([]scorer, workers), flipped: make([]blas.Scratch, workers),
 		marks: newMarks(workers, blockRows), tallies: newTallies(workers, true),
 	}
 	var order []int
@@ -127,7 +127,7 @@ func (p *onePass) matchBetween(worker int, a, b *block) {
 		p.tallies[worker].addPairs(&p.sorted, a.first+i, &p.sorted, b.first, scores.Row(i), p.byView)
 	}
 	a.meet(b, scores, &p.marks[worker])
-	flipped := p.flipped[worker].matrix(scores.Cols, scores.Rows)
+	flipped := p.flipped[worker].Matrix(scores.Cols, scores.Rows)
 	flipped.CopyTransposed(scores)
 	b.meet(a, flipped, &p.marks[worker])
 }

@@ -50,15 +50,15 @@ func (p *packed) set(o operand) {
 }
 
 // scorer is one worker's memory for products.
-type scorer struct{ probes, scores buffer }
+type scorer struct{ probes, scores blas.Scratch }
 
 // score returns the scores of each probe in a row. They last until the next call.
 func (s *scorer) score(probes operand, gallery *packed) blas.Matrix {
 	const fewScores = 256 // cost little as dot products, which do not depend on their place
-	scores := s.scores.matrix(probes.Rows, gallery.Rows)
+	scores := s.scores.Matrix(probes.Rows, gallery.Rows)
 	allByDot := probes.hasTwin != nil && scores.Rows*scores.Cols <= fewScores
 	if !allByDot {
-		near := s.probes.matrix(probes.Rows, probes.Cols)
+		near := s.probes.Matrix(probes.Rows, probes.Cols)
 		near.Copy(probes.Matrix)
 		var left blas.Left
 		left.Set(near, blas.Float32)
@@ -77,19 +77,6 @@ func (s *scorer) score(probes operand, gallery *packed) blas.Matrix {
 		}
 	}
 	return scores
-}
-
-type buffer []float32
-
-// matrix returns a matrix in the buffer. Its rows lie an odd number of cache lines
-// apart, which spreads a column over all of the cache's sets.
-func (b *buffer) matrix(rows, cols int) blas.Matrix {
-	const line = 16
-	stride := ints.CeilDiv(cols, line)*line | line
-	if len(*b) < rows*stride {
-		*b = make(buffer, rows*stride)
-	}
-	return blas.Wrap(rows, stride, *b).ColRange(0, cols)
 }
 
 // scoreRows calls visit with each probe's scores against the whole gallery. Each

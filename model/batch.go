@@ -77,7 +77,7 @@ type batch struct {
 	bad   int // the first row that was not finite, or the number of rows
 
 	// These serve calls that sort their rows by view.
-	scores        buffer
+	scores        blas.Scratch
 	views, picked []int
 }
 
@@ -151,7 +151,7 @@ func (b *batch) runBlock(block int) {
 		return
 	}
 	rows := b.rows[start:min(start+b.blockRows, len(b.rows))]
-	dst, x := w.output.matrix(len(rows), b.dst.Cols), w.input.matrix(len(rows), b.x.Cols)
+	dst, x := w.output.Matrix(len(rows), b.dst.Cols), w.input.Matrix(len(rows), b.x.Cols)
 	for i, row := range rows {
 		copy(x.Row(i), b.x.Row(row))
 	}

@@ -14,22 +14,10 @@ const (
 	weightsPerTask = 32 << 10
 )
 
-// buffer is scratch memory that grows to the largest size asked of it.
-type buffer []float32
-
-func (b *buffer) matrix(rows, cols int) blas.Matrix {
-	// An odd number of cache lines keeps the rows in different cache sets.
-	stride := ((cols+15)/16 | 1) * 16
-	if len(*b) < rows*stride {
-		*b = make(buffer, rows*stride)
-	}
-	return blas.Matrix{Rows: rows, Cols: cols, Stride: stride, Data: (*b)[:rows*stride]}
-}
-
 // workspace takes one block of rows through a whole program while they are in cache.
 type workspace struct {
-	input, centred, trunk, output buffer
-	hidden                        [2]buffer
+	input, centred, trunk, output blas.Scratch
+	hidden                        [2]blas.Scratch
 	left                          blas.Left
 	// bad is the block's first row that was not finite at some point, or its
 	// number of rows.
@@ -57,7 +45,7 @@ func (w *workspace) runProgram(p *program, dst, x blas.Matrix) {
 	if len(p.branches) == 0 {
 		w.runLayers(p.trunk, dst, x)
 	} else {
-		trunk := w.trunk.matrix(x.Rows, p.trunkWidth)
+		trunk := w.trunk.Matrix(x.Rows, p.trunkWidth)
 		w.runLayers(p.trunk, trunk, x)
 		start := 0
 		for _, b := range p.branches {
@@ -83,7 +71,7 @@ func (w *workspace) runLayers(layers []layer, dst, x blas.Matrix) {
 			if l.hasWeights() {
 				width = l.Weights.Rows
 			}
-			out = w.hidden[i%2].matrix(x.Rows, width)
+			out = w.hidden[i%2].Matrix(x.Rows, width)
 		}
 		w.runLayer(l, out, x)
 		x = out
@@ -92,7 +80,7 @@ func (w *workspace) runLayers(layers []layer, dst, x blas.Matrix) {
 
 func (w *workspace) runLayer(l *layer, dst, x blas.Matrix) {
 	if l.hasWeights() && (l.Shift != nil || l.Scale != nil) {
-		centred := w.centred.matrix(x.Rows, x.Cols)
+		centred := w.centred.Matrix(x.Rows, x.Cols)
 		l.centre(centred, x)
 		x = centred
 	}

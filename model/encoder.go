@@ -171,7 +171,7 @@ func (e *Encoder) classify(b *batch) {
 	if len(rows) == 0 {
 		return
 	}
-	b.dst = b.scores.matrix(b.x.Rows, len(e.paths))
+	b.dst = b.scores.Matrix(b.x.Rows, len(e.paths))
 	b.run(e.classifier(), rows)
 	for _, row := range rows {
 		// NaN scores match nothing; their row has been rejected already.

@@ -12,6 +12,3 @@ func Make[T any](n int) []T {
 	}
 	return values
 }
-
-// Floats is Make for float32.
-func Floats(n int) []float32 { return Make[float32](n) }

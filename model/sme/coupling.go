@@ -79,7 +79,7 @@ func (o *objective) couple(fisher bool, pairs [][2]int32) {
 	for i := range o.workspaces {
 		o.workspaces[i].weights = make([]float32, most)
 	}
-	o.kept = memory.Floats(o.waveGroups * (o.rows + o.anchors) * o.groupWidth(0))
+	o.kept = memory.Make[float32](o.waveGroups * (o.rows + o.anchors) * o.groupWidth(0))
 }
 
 // survey computes a wave's hidden values, and from them the class means, the

@@ -102,7 +102,7 @@ func (o *objective) use(views []model.Samples, precision blas.Precision) {
 	o.precision = precision
 	o.load(views, o.layout, o.waveGroups, precision)
 	if size := o.waveGroups * len(o.shards) * o.shardSize(); size > len(o.shardGradients) {
-		o.shardGradients = memory.Floats(size)
+		o.shardGradients = memory.Make[float32](size)
 	}
 }
 
