@@ -38,7 +38,7 @@ func (p profile) linearMethods() []Method {
 // mostComponents is the largest PCA that is worth trying for a method.
 func (p profile) mostComponents(method Method) int {
 	most := min(mostComponents, p.width)
-	if method.mapsEachView() || p.separate {
+	if method == MvDA || method == CCA || method == PLS || p.separate {
 		most = min(most, max(16, jointWidth/p.views))
 	}
 	return most

@@ -117,9 +117,6 @@ func (m Method) neural() bool { return m == CRFSME || m == RFSME || m == SME || 
 // keepsComponents reports whether a method has an output for each principal component.
 func (m Method) keepsComponents() bool { return m == PCA || m == WCCN }
 
-// mapsEachView reports whether a closed-form method finds a map for each view.
-func (m Method) mapsEachView() bool { return m == MvDA || m == CCA || m == PLS }
-
 func (s Settings) shape() linear.Shape {
 	return linear.Shape{Components: s.PCA, Whitening: s.Whitening, RMS: 1}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/crossview-ml/crossview/blas"
 	"github.com/crossview-ml/crossview/model"
@@ -67,25 +66,19 @@ func (p profile) smeStarts(method Method, base Settings, split Split) []Settings
 		direct.SME.FirstLayer, bold.SME.FirstLayer = sme.PerView, sme.PerView
 	}
 
-	// Shared encoders lose where it takes a map for each view to bring the views together.
-	cautious := []Settings{broad, refine}
-	if p.separate {
-		cautious = cautious[1:]
-	} else if base.Projection.Method.mapsEachView() {
-		slices.Reverse(cautious)
-	}
-
 	switch {
 	case method == SME: // its outputs are whole images, so a fit is dear
 		return []Settings{direct}
 	case split == SplitRows:
 		return []Settings{bold, refine}
-	case p.separate || split == "":
-		return append(cautious, direct, bold)
+	case p.separate:
+		return []Settings{refine, direct, bold}
+	case split == "":
+		return []Settings{broad, refine, direct, bold}
 	case p.classes < fewClasses:
-		return cautious
+		return []Settings{broad, refine}
 	}
-	return append(cautious, direct)
+	return []Settings{broad, refine, direct}
 }
 
 // onAllRows shortens a warm-up that was sized for a sample. More rows still get
