@@ -50,6 +50,9 @@ func (p profile) smeStarts(method Method, base Settings, split Split) []Settings
 	broad := base
 	broad.Feed, broad.SME.Noise, broad.SME.Warmup = FeedPrepared, 2, epochs(100)
 	broad.Head = Projection{Method: WCCN, Ridge: 0.5}
+	if p.classes >= fewClasses { // the search can tell whether they earn a larger share
+		broad.Join = refine.Join
+	}
 
 	// Or they see all of the input, with a little of their own for each view.
 	direct := base
