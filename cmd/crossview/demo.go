@@ -35,7 +35,7 @@ best linear method take the same test.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&c.report, "report", "", "HTML `FILE` for the report (default a new file in the temporary folder)")
-	flags.IntVar(&c.heads.Identities, "identities", 150, "`N` heads to render, of which a third are for the test")
+	flags.IntVar(&c.heads.Identities, "identities", 200, "`N` heads to render, of which a third are for the test")
 	flags.Uint64Var(&c.heads.Seed, "seed", 0, "`N` that decides the heads and every other random choice")
 	return command
 }
