@@ -14,7 +14,7 @@
 #define PANEL_END CX
 #define OUT DI
 #define ROWS_LEFT R14
-#define ROW_SCALE R15
+#define AHEAD R15
 #define A_WORD V14
 
 // Rows past the end of A repeat its last row, and are not stored.
@@ -41,15 +41,17 @@
 
 // sum = float32(sum) * colScale[j] * rowScale[i]
 #define LOAD_ROW_SCALE(row) \
-	VBROADCASTSS (ROW_SCALE), A_WORD; \
-	ADDQ         $4, ROW_SCALE
+	VBROADCASTSS (CX), A_WORD; \
+	ADDQ         $4, CX
 #define DEQUANTIZE(sum, b, offset) \
 	VCVTDQ2PS sum, sum; \
 	VMULPS    offset(PANEL), sum, sum; \
 	VMULPS    A_WORD, sum, sum
 #define INT_SUMS_TO_FLOAT(ROW) \
 	MOVQ Tile_ColScale(ARGS), PANEL; \
-	EACH_ROW(LOAD_ROW_SCALE, ROW, DEQUANTIZE, DEQUANTIZE)
+	MOVQ Tile_RowScale(ARGS), CX; \
+	EACH_ROW(LOAD_ROW_SCALE, ROW, DEQUANTIZE, DEQUANTIZE); \
+	MOVQ CX, Tile_RowScale(ARGS)
 #define FLOAT_SUMS(ROW)
 
 #define NEXT_OUT_ROW(row) \
@@ -64,8 +66,16 @@
 	VADDPS V13, sum, sum; \
 	PUT_LAST(sum, b, offset)
 
+// A tile prefetches a line for every two words of depth, as much as eight rows of
+// A. It must stay in memory that is in use: a prefetch of a page that was never
+// touched walks the page tables each time, which can halve the speed.
+#define POINT_AHEAD \
+	MOVQ    LAST_ROW, AHEAD; \
+	ADDQ    Tile_ARowBytes(ARGS), AHEAD; \
+	CMPQ    ROWS_LEFT, Tile_LastRows(ARGS); \
+	CMOVQLE Tile_B(ARGS), AHEAD
+
 // Multiplies every row of A with one panel of B, a tile of rows at a time.
-// The prefetch runs through the next tile's rows, where those of A lie end to end.
 // OUT stays one row behind the next row to be written.
 #define TILE(ROW, STEP, LAST_STEP, FINISH_SUMS) \
 	MOVQ Tile_A(ARGS), R8; \
@@ -73,9 +83,9 @@
 	MOVQ Tile_C(ARGS), OUT; \
 	SUBQ Tile_CRowBytes(ARGS), OUT; \
 	MOVQ Tile_Rows(ARGS), ROWS_LEFT; \
-	MOVQ Tile_RowScale(ARGS), ROW_SCALE; \
 tile: \
 	POINT_AT_ROWS; \
+	POINT_AHEAD; \
 	EACH_ROW(NOTHING, ROW, CLEAR, CLEAR); \
 	MOVQ   OUT, CX; \
 	EACH_ROW(PREFETCH_NEXT_ROW, ROW, PREFETCH_OUT, PREFETCH_OUT); \
@@ -90,7 +100,8 @@ even: \
 	DEPTH_STEP(ROW, STEP, LAST_STEP); \
 odd: \
 	DEPTH_STEP(ROW, STEP, LAST_STEP); \
-	PREFETCHT0 (LAST_ROW)(A_OFFSET*8); \
+	PREFETCHT0 (AHEAD); \
+	ADDQ       $64, AHEAD; \
 	CMPQ PANEL, PANEL_END; \
 	JCS  even; \
 	MOVQ LAST_ROW, R8; \

@@ -7,7 +7,7 @@ package asm
 type Tile struct {
 	A, B, C *float32
 	// RowScale and ColScale turn the Int16 tiles' sums into float32.
-	// They are read up to a whole tile's height and width.
+	// They are read up to a whole tile's height and width, and a call advances RowScale.
 	RowScale, ColScale *float32
 	// ARowBytes and AStepBytes lead to A's next row, and to a row's next word.
 	ARowBytes, AStepBytes, CRowBytes int
@@ -15,7 +15,10 @@ type Tile struct {
 	Rows, Depth int
 	// LastLanes is the number of columns in the panel's last vector.
 	LastLanes int
-	Add       bool
+	// A tile prefetches the rows of A that follow it. With no more than LastRows
+	// left, it prefetches B, which it reads anyway.
+	LastRows int
+	Add      bool
 }
 
 // Float32Tile1AVX2 computes t for a panel 1 vector wide.

@@ -4,6 +4,9 @@ package kernels
 
 import "github.com/crossview-ml/crossview/asm"
 
+// prefetchedRows is how many rows of A the tallest tile and its prefetch cover.
+const prefetchedRows = 6 + 8
+
 func multiply(t *Tile) {
 	quantized := t.RowScale != nil
 	if active == Off || quantized && !HasInt16() {
@@ -15,6 +18,9 @@ func multiply(t *Tile) {
 		A: &t.A[0], B: &t.B[0], C: &t.C[0],
 		ARowBytes: 4 * t.ARow, AStepBytes: 4 * t.AStep, CRowBytes: 4 * t.CRow,
 		Rows: t.Rows, Depth: t.Depth, LastLanes: t.Cols - (vectors-1)*lanes(), Add: t.Add,
+	}
+	if args.LastRows = prefetchedRows; t.AStep != 1 {
+		args.LastRows = t.Rows // a transpose has no next rows to run through
 	}
 	// A table of functions would move args to the heap.
 	if quantized {
