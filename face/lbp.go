@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/bits"
 	"sync"
+
+	"github.com/crossview-ml/crossview/internal/ints"
 )
 
 const (
@@ -69,7 +71,7 @@ func lbpStep(img *image.Gray) uint8 {
 func lbpHistograms(dst []float32, img *image.Gray, r ring, step uint8, g *grid) {
 	reach := img.Rect.Inset(-r.radius)
 	reach.Max.X += lanes
-	padded, codes, bin := window(img, reach), make([]uint8, (len(g.across)+lanes-1)/lanes*lanes), lbpBin()
+	padded, codes, bin := window(img, reach), make([]uint8, ints.CeilDiv(len(g.across), lanes)*lanes), lbpBin()
 	g.pool(dst, func(cells []float32, y int) {
 		lbpCodes(codes, padded, y, r, step)
 		for x, s := range g.across {

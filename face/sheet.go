@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 )
 
 // Sheet draws faces for comparison, such as input, output and true frontal face.
@@ -17,7 +18,7 @@ func Sheet(width, height int, images ...blas.Matrix) *image.Gray {
 	count := images[0].Rows
 	group := image.Pt(len(images)*(width+gap)-gap+margin, height+margin)
 	perLine := max(1, min(count, int(math.Round(math.Sqrt(1.5*float64(count*group.Y)/float64(group.X))))))
-	sheet := image.NewGray(image.Rect(0, 0, margin+perLine*group.X, margin+(count+perLine-1)/perLine*group.Y))
+	sheet := image.NewGray(image.Rect(0, 0, margin+perLine*group.X, margin+ints.CeilDiv(count, perLine)*group.Y))
 	draw.Draw(sheet, sheet.Rect, image.White, image.Point{}, draw.Src)
 	for column, m := range images {
 		if m.Rows != count || count > 0 && m.Cols != width*height {

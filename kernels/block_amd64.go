@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/crossview-ml/crossview/asm"
+	"github.com/crossview-ml/crossview/internal/ints"
 )
 
 // This file is dispatch_amd64.go for the kernels that take blocks.
@@ -38,9 +39,9 @@ func lanes() int {
 
 // stripWidth cuts columns into nearly equal strips, whose sums fit the registers.
 func stripWidth(cols int) int {
-	vectors := (cols + lanes() - 1) / lanes()
-	strips := max(1, (vectors+asm.StripVectors-1)/asm.StripVectors)
-	return (vectors + strips - 1) / strips * lanes()
+	vectors := ints.CeilDiv(cols, lanes())
+	strips := max(1, ints.CeilDiv(vectors, asm.StripVectors))
+	return ints.CeilDiv(vectors, strips) * lanes()
 }
 
 // columns returns up to width columns from left on.

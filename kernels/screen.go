@@ -3,6 +3,8 @@ package kernels
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/crossview-ml/crossview/internal/ints"
 )
 
 // This file estimates dot products from 8-bit codes. Rows are packed in stripes:
@@ -30,7 +32,7 @@ const (
 )
 
 // CodeWidth returns the width to which rows are padded with zeros for coding.
-func CodeWidth(cols int) int { return (cols + codeBlock - 1) / codeBlock * codeBlock }
+func CodeWidth(cols int) int { return ints.CeilDiv(cols, codeBlock) * codeBlock }
 
 func checkCodeWidth(width int) {
 	if width < 1 || width%codeBlock != 0 {
@@ -73,7 +75,7 @@ func packCodesGo(dst []uint8, x []float32, factor float32) float32 {
 // ProbeBytes returns the size of a packed probe. Its codes are followed by the
 // sums that cancel the rows' offset of 128: an int32 for the whole width, then
 // two int16 for each segment.
-func ProbeBytes(width int) int { return width + 4 + 4*((width+segment-1)/segment) }
+func ProbeBytes(width int) int { return width + 4 + 4*ints.CeilDiv(width, segment) }
 
 // PackProbe rounds x*factor into dst, with the largest factor that Screen
 // allows, and returns that factor and the sum of the squared rounding errors.

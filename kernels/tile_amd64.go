@@ -2,7 +2,10 @@
 
 package kernels
 
-import "github.com/crossview-ml/crossview/asm"
+import (
+	"github.com/crossview-ml/crossview/asm"
+	"github.com/crossview-ml/crossview/internal/ints"
+)
 
 // prefetchedRows is how many rows of A the tallest tile and its prefetch cover.
 const prefetchedRows = 6 + 8
@@ -13,7 +16,7 @@ func multiply(t *Tile) {
 		multiplyGo(t)
 		return
 	}
-	vectors := (t.Cols + lanes() - 1) / lanes()
+	vectors := ints.CeilDiv(t.Cols, lanes())
 	args := asm.Tile{
 		A: &t.A[0], B: &t.B[0], C: &t.C[0],
 		ARowBytes: 4 * t.ARow, AStepBytes: 4 * t.AStep, CRowBytes: 4 * t.CRow,

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -72,10 +73,10 @@ func length(x []float32) float64 { return math.Sqrt(kernels.Dot(x, x)) + leastLe
 
 func encode(x blas.Matrix) *codes {
 	chunk, width := rowsInChunk(x.Cols), kernels.CodeWidth(x.Cols)
-	padded := (x.Rows + kernels.StripeRows - 1) / kernels.StripeRows * kernels.StripeRows
+	padded := ints.CeilDiv(x.Rows, kernels.StripeRows) * kernels.StripeRows
 	c := &codes{
 		width: width, centre: centreOf(x), bytes: make([]uint8, padded*width), bias: make([]float32, padded),
-		chunks: make([]chunkBounds, (x.Rows+chunk-1)/chunk),
+		chunks: make([]chunkBounds, ints.CeilDiv(x.Rows, chunk)),
 	}
 	offsets := make([]blas.Matrix, pool.Threads())
 	pool.RunWorkers(len(offsets), len(c.chunks), func(worker, task int) {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -133,8 +134,8 @@ func (ix *Index) newSearch(probes blas.Matrix, k int) *search {
 func (s *search) run(ctx context.Context) error {
 	chunk := rowsInChunk(s.x.Cols)
 	span := spanChunks * chunk
-	batches := (s.probes.Rows + batchProbes - 1) / batchProbes
-	pool.Run((s.x.Rows+span-1)/span*batches, func(task int) {
+	batches := ints.CeilDiv(s.probes.Rows, batchProbes)
+	pool.Run(ints.CeilDiv(s.x.Rows, span)*batches, func(task int) {
 		if ctx.Err() != nil {
 			return
 		}
@@ -171,7 +172,7 @@ func (s *search) score(w *scratch, p, start, end int) {
 
 // screen scores those rows of a chunk that their codes cannot rule out.
 func (s *search) screen(w *scratch, firstProbe, endProbe, start, end int) {
-	c, stripes := s.codes, (end-start+kernels.StripeRows-1)/kernels.StripeRows
+	c, stripes := s.codes, ints.CeilDiv(end-start, kernels.StripeRows)
 	padded, size := start+stripes*kernels.StripeRows, kernels.ProbeBytes(c.width)
 	bounds := &c.chunks[start/rowsInChunk(s.x.Cols)]
 	screen := kernels.Screen{Width: c.width, Codes: c.bytes[start*c.width : padded*c.width], Bias: c.bias[start:padded]}

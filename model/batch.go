@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 )
 
@@ -111,7 +112,7 @@ func (b *batch) run(p *program, rows []int) {
 		count = len(rows)
 	}
 	b.program, b.rows, b.blockRows = p, rows, blockRows(count, p.widest)
-	pool.Run((count+b.blockRows-1)/b.blockRows, b.task)
+	pool.Run(ints.CeilDiv(count, b.blockRows), b.task)
 }
 
 // blockRows returns how many rows go through a program together: enough to
@@ -126,8 +127,8 @@ func blockRows(rows, widest int) int {
 	if rows >= 8*limit {
 		return limit
 	}
-	blocks := 2 * max((rows+2*limit-1)/(2*limit), 1)
-	return min(limit, max((rows+4*blocks-1)/(4*blocks), 1)*4)
+	blocks := 2 * max(ints.CeilDiv(rows, 2*limit), 1)
+	return min(limit, max(ints.CeilDiv(rows, 4*blocks), 1)*4)
 }
 
 func (b *batch) runBlock(block int) {

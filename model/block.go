@@ -2,6 +2,7 @@ package model
 
 import (
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 )
@@ -91,7 +92,7 @@ func (w *workspace) runLayer(l *layer, dst, x blas.Matrix) {
 	case x.Rows <= fewRows:
 		outputs := max(weightsPerTask/x.Cols/16, 1) * 16
 		w.few.layer, w.few.dst, w.few.x, w.few.outputs = l, dst, x, outputs
-		pool.Run((dst.Cols+outputs-1)/outputs, w.fewTask)
+		pool.Run(ints.CeilDiv(dst.Cols, outputs), w.fewTask)
 	default:
 		w.left.Set(x, blas.Float32)
 		blas.Product(dst, &w.left, l.packed())

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/image/draw"
 
 	"github.com/crossview-ml/crossview/face"
+	"github.com/crossview-ml/crossview/internal/ints"
 )
 
 const (
@@ -144,7 +145,7 @@ func (d yunet) layOut(size image.Point, side int) (*image.RGBA, image.Rectangle)
 	scaled := func(length int) int { return max(1, int(math.Round(scale*float64(length)))) }
 	padded := func(length int) int {
 		border := int(2 * margin * float64(min(side, searchSides[1]))) // a face that fills the image is found by then
-		return (length + border + coarsestStride - 1) / coarsestStride * coarsestStride
+		return ints.CeilDiv(length+border, coarsestStride) * coarsestStride
 	}
 	size = image.Pt(scaled(size.X), scaled(size.Y))
 	canvas := image.Pt(cmp.Or(d.width, padded(size.X)), cmp.Or(d.height, padded(size.Y)))

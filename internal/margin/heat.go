@@ -1,5 +1,7 @@
 package margin
 
+import "github.com/crossview-ml/crossview/internal/ints"
+
 const (
 	// blockRows is how many rows are scored together.
 	blockRows = 120
@@ -46,7 +48,7 @@ func (m *Margin) deal(view, order []int, rivals int) {
 		classes[c].rows[view[i]] = append(classes[c].rows[view[i]], i)
 		classes[c].size++
 	}
-	m.place, m.heats = make([]int, len(classes)), make([]heat, (len(classes)+rivals-1)/rivals)
+	m.place, m.heats = make([]int, len(classes)), make([]heat, ints.CeilDiv(len(classes), rivals))
 	scored := 0
 	for n, c := range order {
 		h := &m.heats[n%len(m.heats)]
@@ -74,7 +76,7 @@ func (h *heat) cut(views int) {
 	}
 	limit := max(blockRows, total/enoughTasks)
 	for v, rows := range byView {
-		pieces := (len(rows) + limit - 1) / limit
+		pieces := ints.CeilDiv(len(rows), limit)
 		for p := range pieces {
 			h.shards = append(h.shards, shard{v, rows[len(rows)*p/pieces : len(rows)*(p+1)/pieces]})
 		}

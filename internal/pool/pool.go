@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/crossview-ml/crossview/internal/ints"
 )
 
 // patience is how long an idle helper polls before it sleeps. Waking a thread
@@ -45,7 +47,7 @@ func RunWorkers(workers, tasks int, job func(worker, task int)) {
 
 // Ranges cuts 0..n-1 into runs of at most size, and calls job on each as Run does.
 func Ranges(n, size int, job func(start, end int)) {
-	Run((n+size-1)/size, func(task int) { job(task*size, min(n, (task+1)*size)) })
+	Run(ints.CeilDiv(n, size), func(task int) { job(task*size, min(n, (task+1)*size)) })
 }
 
 type loop struct {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"gonum.org/v1/plot"
+
+	"github.com/crossview-ml/crossview/internal/ints"
 )
 
 // axisCharacters is about how many characters fit along an axis.
@@ -71,7 +73,7 @@ func rateAxis(label string, low, high float64, scale func(float64) float64, rate
 // viewAxis names the views, or as many of them as fit.
 func (r *Report) viewAxis(label string, views []int) axis {
 	const mostTicks = 10
-	every := (len(views) + mostTicks - 1) / mostTicks
+	every := ints.CeilDiv(len(views), mostTicks)
 	room := min(axisCharacters*every/len(views), 14)
 	a := axis{label: label, low: -0.5, high: float64(len(views)) - 0.5}
 	for i := 0; i < len(views); i += every {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 )
 
@@ -117,7 +118,7 @@ func (s *textSink) Write(rows Output) error {
 			}
 			s.pieces[start/size] = piece
 		})
-		for _, piece := range s.pieces[:(count+size-1)/size] {
+		for _, piece := range s.pieces[:ints.CeilDiv(count, size)] {
 			if _, err := s.w.Write(piece); err != nil {
 				return err
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 	"github.com/crossview-ml/crossview/lbfgs"
@@ -68,7 +69,7 @@ func (r *Run) Adam(ctx context.Context, name string, x []float32, f BatchFunc, o
 		}
 		t := float64(stage.Step + 1)
 		stepSize = float32(options.rate(stage.Step) * math.Sqrt(1-math.Pow(1-squareRate, t)) / (1 - math.Pow(1-meanRate, t)))
-		pool.Run((len(x)+chunk-1)/chunk, update)
+		pool.Run(ints.CeilDiv(len(x), chunk), update)
 		stage.Step, stage.Loss = stage.Step+1, loss
 		r.report(Progress{Stage: name, Step: stage.Step, Steps: options.Steps, Loss: loss, Estimate: true})
 	}

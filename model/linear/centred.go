@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/crossview-ml/crossview/blas"
+	"github.com/crossview-ml/crossview/internal/ints"
 	"github.com/crossview-ml/crossview/internal/pool"
 	"github.com/crossview-ml/crossview/kernels"
 	"github.com/crossview-ml/crossview/model"
@@ -140,8 +141,8 @@ func newColumnMoments(width int) columnMoments {
 
 func measure(x blas.Matrix) columnMoments {
 	const tasks = 64
-	size := max((x.Rows+tasks-1)/tasks, 256)
-	parts := make([]columnMoments, (x.Rows+size-1)/size)
+	size := max(ints.CeilDiv(x.Rows, tasks), 256)
+	parts := make([]columnMoments, ints.CeilDiv(x.Rows, size))
 	pool.Ranges(x.Rows, size, func(start, end int) {
 		m := newColumnMoments(x.Cols)
 		m.rows = end - start
