@@ -150,6 +150,7 @@ func writeVersion1(t *testing.T) {
 	}
 	add("model-2", "no-views", rows, crossview.Options{Preset: crossview.Paper}, func(s *crossview.Settings) { s.SME.FirstLayer = sme.PerView })
 	add("root-sharpened", "rows", rows, crossview.Options{}, func(s *crossview.Settings) { s.Root, s.Sharpen = true, 3 })
+	add("cohort", "rows", rows, crossview.Options{Method: crossview.LDA}, func(s *crossview.Settings) { s.Cohort = 1 })
 	add("dcan-paper", "spaces", apart(rows, 9), crossview.Options{Method: crossview.DCAN, Preset: crossview.Paper}, nil)
 	for _, descriptor := range []string{"pixels", "hog", "lbp"} {
 		options := crossview.Options{Method: crossview.PCA, Features: must(face.Parse(descriptor))}

@@ -27,7 +27,7 @@ func (s Stack) ApplyTo(dst, x blas.Matrix) {
 		width = s[i : i+1].Width(width)
 	}
 	b := newRunner().start(dst, x)
-	b.run(newCompiler().compile(Path{Width: x.Cols, Trunk: s}, false), nil)
+	b.run(newCompiler().compile(Path{Width: x.Cols, Trunk: s}, nil, false), nil)
 }
 
 // freeList hands out the most recently returned item, which is still in cache.

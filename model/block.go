@@ -43,8 +43,9 @@ func (w *workspace) runProgram(p *program, dst, x blas.Matrix) {
 	w.bad = x.Rows
 	// An activation could turn an infinite input into a plausible output.
 	w.checkFinite(x)
+	body := dst.ColRange(0, dst.Cols-min(len(p.lift), 1))
 	if len(p.branches) == 0 {
-		w.runLayers(p.trunk, dst, x)
+		w.runLayers(p.trunk, body, x)
 	} else {
 		trunk := w.trunk.Matrix(x.Rows, p.trunkWidth)
 		w.runLayers(p.trunk, trunk, x)
@@ -53,6 +54,10 @@ func (w *workspace) runProgram(p *program, dst, x blas.Matrix) {
 			w.runLayers(b.layers, dst.ColRange(start, start+b.width), trunk)
 			start += b.width
 		}
+	}
+	if len(p.lift) > 0 {
+		w.normalize(body, 1)
+		w.runLayers(p.lift, dst.ColRange(body.Cols, dst.Cols), body)
 	}
 	if p.unit {
 		w.normalize(dst, 1)

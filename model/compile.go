@@ -19,6 +19,8 @@ type layer struct {
 type program struct {
 	trunk    []layer
 	branches []branch
+	// lift gives the last output, from the others.
+	lift []layer
 	// trunkWidth and width count the outputs of the trunk and of the whole.
 	trunkWidth, width int
 	// widest is the most values that a row has on its way.
@@ -49,12 +51,12 @@ func newCompiler() *compiler {
 	return &compiler{folded: map[foldID]blas.Matrix{}, packed: map[tensorID]func() *blas.Right{}}
 }
 
-func (c *compiler) compile(path Path, unit bool) *program {
+func (c *compiler) compile(path Path, lift Stack, unit bool) *program {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	p := &program{trunkWidth: path.Trunk.Width(path.Width), width: path.outputWidth(), unit: unit}
+	p := &program{trunkWidth: path.Trunk.Width(path.Width), width: path.outputWidth() + min(len(lift), 1), unit: unit}
 	p.widest = max(path.Width, p.width)
-	p.trunk = c.layers(p, path.Trunk)
+	p.trunk, p.lift = c.layers(p, path.Trunk), c.layers(p, lift)
 	for _, stack := range path.Branches {
 		p.branches = append(p.branches, branch{c.layers(p, stack), stack.Width(p.trunkWidth)})
 	}

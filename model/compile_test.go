@@ -20,7 +20,7 @@ func TestStepsFoldOnlyWhereThatIsCheaperAndExact(t *testing.T) {
 		"length":     {Stack{unit, dense(30, 10)}, 2},
 		"shift":      {Stack{dense(50, 30), shifted}, 2},
 	} {
-		if p := newCompiler().compile(Path{Width: c.stack[0].Weights.Cols, Trunk: c.stack}, true); len(p.trunk) != c.layers {
+		if p := newCompiler().compile(Path{Width: c.stack[0].Weights.Cols, Trunk: c.stack}, nil, true); len(p.trunk) != c.layers {
 			t.Errorf("%s: %d layers, want %d", name, len(p.trunk), c.layers)
 		}
 	}
@@ -28,7 +28,7 @@ func TestStepsFoldOnlyWhereThatIsCheaperAndExact(t *testing.T) {
 
 func TestPathsShareFoldedAndPackedWeights(t *testing.T) {
 	c, path := newCompiler(), Path{Width: 50, Trunk: Stack{{Weights: blas.New(30, 50)}, {Weights: blas.New(10, 30)}}}
-	if first, second := c.compile(path, true), c.compile(path, true); first.trunk[0].packed() != second.trunk[0].packed() {
+	if first, second := c.compile(path, nil, true), c.compile(path, nil, true); first.trunk[0].packed() != second.trunk[0].packed() {
 		t.Error("each path has its own copy")
 	}
 }

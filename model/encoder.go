@@ -51,13 +51,13 @@ func NewEncoder(n *Network) (*Encoder, error) {
 	e := &Encoder{network: n, runner: newRunner()}
 	c := newCompiler()
 	for _, path := range n.Paths {
-		e.paths = append(e.paths, sync.OnceValue(func() *program { return c.compile(path, true) }))
+		e.paths = append(e.paths, sync.OnceValue(func() *program { return c.compile(path, n.Lift, true) }))
 		e.decoders = append(e.decoders, sync.OnceValue(func() *program {
-			return c.compile(Path{Width: path.Width, Trunk: slices.Concat(path.Trunk, n.Decoder)}, false)
+			return c.compile(Path{Width: path.Width, Trunk: slices.Concat(path.Trunk, n.Decoder)}, nil, false)
 		}))
 	}
 	e.classifier = sync.OnceValue(func() *program {
-		return c.compile(Path{Width: n.Paths[0].Width, Trunk: n.ViewClassifier}, false)
+		return c.compile(Path{Width: n.Paths[0].Width, Trunk: n.ViewClassifier}, nil, false)
 	})
 	return e, nil
 }

@@ -25,6 +25,7 @@ const (
 type (
 	networkLayout struct {
 		Paths          []pathLayout `json:"paths"`
+		Lift           []stepLayout `json:"lift,omitempty"`
 		Parts          int          `json:"parts,omitempty"`
 		Decoder        []stepLayout `json:"decoder,omitempty"`
 		ViewClassifier []stepLayout `json:"view_classifier,omitempty"`
@@ -125,6 +126,7 @@ func flatten(n *Network) *flat {
 		}
 		layout.Paths = append(layout.Paths, p)
 	}
+	layout.Lift = f.stack("lift", n.Lift)
 	layout.Decoder = f.stack("decoder", n.Decoder)
 	layout.ViewClassifier = f.stack("view_classifier", n.ViewClassifier)
 	text, err := json.Marshal(layout)
@@ -185,7 +187,7 @@ func assemble(file *tensorfile.File) (*Network, map[string]string, error) {
 		return nil, nil, fmt.Errorf("the network's description is damaged: %w", err)
 	}
 	a := assembler{tensors: file.Tensors}
-	n := &Network{Parts: layout.Parts, Decoder: a.stack(layout.Decoder), ViewClassifier: a.stack(layout.ViewClassifier)}
+	n := &Network{Lift: a.stack(layout.Lift), Parts: layout.Parts, Decoder: a.stack(layout.Decoder), ViewClassifier: a.stack(layout.ViewClassifier)}
 	for _, p := range layout.Paths {
 		path := Path{Width: p.Width, Trunk: a.stack(p.Trunk)}
 		for _, branch := range p.Branches {

@@ -104,6 +104,8 @@ var hostileLayouts = map[string]string{
 	`{"paths":[{"width":2,"trunk":[{"length":-1}]}]}`:                               "not a length",
 	`{"paths":[{"width":2}],"decoder":[{"activation":"relu"}]}`:                     "unknown activation",
 	`{"paths":[{"width":2}],"view_classifier":[{"weights":"w"}]}`:                   "view classifier",
+	`{"paths":[{"width":2}],"lift":[{}]}`:                                           "must give one",
+	`{"paths":[{"width":2}],"lift":[{"weights":"w"}]}`:                              "the lift: step 0",
 	`{"paths":[{"width":2}],"view_classifier":[{}]}`:                                "2 scores for 1",
 	`{"paths":[{"width":2},{"width":1,"branches":[[],[]]}],"decoder":[{}]}`:         "equally wide trunks",
 	`{"paths":[{"width":2},{"width":1,"branches":[[],[]]}],"view_classifier":[{}]}`: "equally wide inputs",

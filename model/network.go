@@ -50,6 +50,9 @@ type Path struct {
 type Network struct {
 	// Paths has one path for each view, or a single one that serves any view.
 	Paths []Path
+	// Lift, unless empty, maps a path's embedding to one more value. That is
+	// appended, and the whole is scaled to unit length again.
+	Lift Stack
 	// Parts, when above 1, says that the embedding consists of this many
 	// equally wide encoders, which can be scored one by one.
 	Parts int

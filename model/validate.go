@@ -27,7 +27,7 @@ func (s Stack) Width(input int) int {
 }
 
 // Width returns the number of values in an embedding. The network is valid.
-func (n *Network) Width() int { return n.Paths[0].outputWidth() }
+func (n *Network) Width() int { return n.Paths[0].outputWidth() + min(len(n.Lift), 1) }
 
 func (p *Path) outputWidth() int {
 	trunk := p.Trunk.Width(p.Width)
@@ -58,6 +58,12 @@ func (n *Network) Validate() error {
 	}
 	// Every path gives these stacks the same width, so one check serves all.
 	first := &n.Paths[0]
+	if err := seen.stack(n.Lift, first.outputWidth()); err != nil {
+		return fmt.Errorf("the lift: %w", err)
+	}
+	if values := n.Lift.Width(first.outputWidth()); len(n.Lift) > 0 && values != 1 {
+		return fmt.Errorf("the lift gives %d values, and must give one", values)
+	}
 	if err := seen.stack(n.Decoder, first.Trunk.Width(first.Width)); err != nil {
 		return fmt.Errorf("the decoder: %w", err)
 	}
@@ -99,8 +105,8 @@ func (c checked) path(n *Network, p *Path) error {
 	switch first, width := &n.Paths[0], p.outputWidth(); {
 	case width > maxWidth:
 		return fmt.Errorf("its embedding has %d values; the limit is %d", width, maxWidth)
-	case width != n.Width():
-		return fmt.Errorf("its embedding has %d values, and that of path 0 has %d", width, n.Width())
+	case width != first.outputWidth():
+		return fmt.Errorf("its embedding has %d values, and that of path 0 has %d", width, first.outputWidth())
 	case len(n.Decoder) > 0 && trunk != first.Trunk.Width(first.Width):
 		return errors.New("a decoder needs equally wide trunks")
 	case len(n.ViewClassifier) > 0 && p.Width != first.Width:

@@ -27,6 +27,7 @@ func settingFlags() []setting {
 		toggle("standardize", all, "first give each feature unit variance", func(s *settings) *bool { return &s.Standardize }),
 		toggle("root", all, "before all else take square roots, as suits counts and histograms", func(s *settings) *bool { return &s.Root }),
 		number("lift", all, "add a constant output, which moves the score from cosine towards Euclidean", func(s *settings) *float64 { return &s.Lift }),
+		number("cohort", all, "mark down rows that score well with many training rows; 1 is usual, 0 is off", func(s *settings) *float64 { return &s.Cohort }),
 
 		word("feed", neural, "what the network takes", func(s *settings) *crossview.Feed { return &s.Feed }, crossview.FeedPrepared, crossview.FeedWhitened, crossview.FeedLinear),
 		word("head", neural, "linear map after the network", func(s *settings) *crossview.Method { return &s.Head.Method }, "none", crossview.PCA, crossview.WCCN, crossview.LDA),

@@ -30,7 +30,7 @@ func Dense(r *rand.Rand, in, out int, activation model.Activation) model.Step {
 	}
 }
 
-// Network returns a random network with any mixture of steps and branches, for
+// Network returns a random network with any mixture of steps, branches and lift, for
 // rows of the given width and mean. Its paths share their first weights, and it
 // has a decoder and a view classifier.
 func Network(r *rand.Rand, paths, width int, mean float64) *model.Network {
@@ -50,6 +50,9 @@ func Network(r *rand.Rand, paths, width int, mean float64) *model.Network {
 			p.Branches = append(p.Branches, nil)
 		}
 		n.Paths = append(n.Paths, p)
+	}
+	if r.IntN(2) == 0 {
+		n.Lift = stack(r, n.Width(), 1)
 	}
 	return n
 }
@@ -105,7 +108,11 @@ func Embed(n *model.Network, row []float32, view int) []float64 {
 		}
 		x = joined
 	}
-	return apply(model.Stack{{Length: 1}}, x)
+	unit := model.Stack{{Length: 1}}
+	if x = apply(unit, x); len(n.Lift) > 0 {
+		x = apply(unit, append(x, apply(n.Lift, x)...))
+	}
+	return x
 }
 
 func apply(s model.Stack, input []float64) []float64 {

@@ -28,6 +28,9 @@ func Export(w io.Writer, n *model.Network, view int, metadata map[string]string)
 	} else {
 		x = e.path(n.Paths[view], x)
 	}
+	if len(n.Lift) > 0 {
+		x = e.unit(e.OpWith("Concat", []string{x, e.stack(n.Lift, x)}, Int("axis", 1)))
+	}
 	e.Output("embedding", x, -1, n.Width())
 	file := e.File(metadata)
 	if len(file) > math.MaxInt32 {

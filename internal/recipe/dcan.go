@@ -34,7 +34,7 @@ func (p profile) dcanStarts(base Settings, split Split) []Settings {
 	// New identities reward caution: a layer that starts as the linear embedding, and
 	// learns only from the noisy rows that come close to another class.
 	refine := base
-	refine.Feed, refine.DCAN = FeedLinear, dcan.Default(false)
+	refine.Feed, refine.DCAN, refine.Cohort = FeedLinear, dcan.Default(false), p.usualCohort(split)
 	refine.DCAN.Anchor, refine.DCAN.Noise, refine.DCAN.Temperature = 3, 0.8, 0.11
 	refine.Projection.Outputs = min(refine.Projection.Outputs, p.dcanWidth())
 	if base.Projection.Method.keepsComponents() {
@@ -44,11 +44,11 @@ func (p profile) dcanStarts(base Settings, split Split) []Settings {
 	// Or it sees all of the input, and finds the discriminants itself.
 	direct := p.guessLinear(MvDA)
 	direct.Method, direct.Standardize, direct.Root, direct.PCA = DCAN, base.Standardize, base.Root, min(150, p.dcanWidth())
-	direct.Feed, direct.DCAN = FeedWhitened, dcan.Default(false)
+	direct.Feed, direct.DCAN, direct.Cohort = FeedWhitened, dcan.Default(false), refine.Cohort
 
 	// Known classes reward a wide layer that is far from linear, and one above it.
 	deep := direct
-	deep.Feed, deep.DCAN = FeedPrepared, dcan.Default(true)
+	deep.Feed, deep.DCAN, deep.Cohort = FeedPrepared, dcan.Default(true), 0
 	for depth, width := range deep.DCAN.Layers {
 		deep.DCAN.Layers[depth] = min(width, p.dcanWidth())
 	}

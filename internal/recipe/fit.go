@@ -13,8 +13,8 @@ import (
 const (
 	// maxWidth is the widest embedding that a default gives.
 	maxWidth = 512
-	// lifts is the room that the lifts of a join's two branches take.
-	lifts = 2
+	// lifts is the room that the lifts of a join's two branches take, and the cohort's.
+	lifts = 3
 	// The closed-form parts of a neural method see at most this many rows, which
 	// is plenty for their width, and keeps their copies small.
 	sampleRows, headRows = 60_000, 20_000
@@ -53,6 +53,11 @@ func (f *fitter) fitWhole(ctx context.Context, s Settings, run *fit.Run) (*Resul
 	result := &Result{Settings: s}
 	if result.Network, err = f.fit(ctx, s, sp, f.data.Views, prepare, run); err != nil {
 		return nil, err
+	}
+	if s.Cohort > 0 {
+		if err := liftByCohort(result.Network, f.data.cohortRows(), s.Cohort); err != nil {
+			return nil, err
+		}
 	}
 	for v := range f.data.Views {
 		result.Components = append(result.Components, sp.Preparation.Components(v))
@@ -124,7 +129,7 @@ func (f *fitter) fit(ctx context.Context, s Settings, sp *space, inputs []model.
 
 // learn trains the neural part, unless the last fit differed only in what follows it.
 func (f *fitter) learn(ctx context.Context, s Settings, sp *space, projection stages, run *fit.Run) (*learned, error) {
-	s.Head, s.Sharpen, s.Join, s.Lift = Projection{}, 0, 0, 0
+	s.Head, s.Sharpen, s.Join, s.Lift, s.Cohort = Projection{}, 0, 0, 0, 0
 	if s.tidy(); s.key() == f.latestKey {
 		return f.latest, nil
 	}

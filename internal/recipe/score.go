@@ -63,21 +63,30 @@ func (t tally) beats(other tally) bool {
 	return gain > max(1e-4, math.Sqrt(squares)/probes)
 }
 
-// identify embeds the views and takes each in turn as the gallery of the others.
-// Where no class has two views, each row is matched against all the rest.
-func identify(ctx context.Context, network *model.Network, views []model.Samples) (tally, error) {
+// embed returns the embeddings of all views together.
+func embed(network *model.Network, views []model.Samples) (match.Set, error) {
 	encoder, err := model.NewEncoder(network)
 	if err != nil {
-		return nil, err
+		return match.Set{}, err
 	}
 	set := match.Set{X: blas.New(model.Rows(views), network.Width())}
 	for v, view := range views {
 		if err := encoder.Encode(set.X.RowRange(len(set.Label), len(set.Label)+view.X.Rows), view.X, v); err != nil {
-			return nil, err
+			return match.Set{}, err
 		}
 		for _, label := range view.Label {
 			set.Label, set.View = append(set.Label, label), append(set.View, v)
 		}
+	}
+	return set, nil
+}
+
+// identify embeds the views and takes each in turn as the gallery of the others.
+// Where no class has two views, each row is matched against all the rest.
+func identify(ctx context.Context, network *model.Network, views []model.Samples) (tally, error) {
+	set, err := embed(network, views)
+	if err != nil {
+		return nil, err
 	}
 	t, group, errorRate := newTally(), map[int]int{}, verificationErrors(set)
 	add := func(outcomes match.Outcomes, err error) error {

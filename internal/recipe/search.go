@@ -88,7 +88,7 @@ func newSearch(ctx context.Context, data Data, options Options, run *fit.Run) (*
 	}
 	s.few, s.counts = min(s.few, len(s.folds)), !s.folds[0].data.hasNegative()
 	for _, f := range s.folds {
-		f.components, f.plainHeldOut = mostComponents, map[*space][]model.Samples{}
+		f.components = mostComponents
 	}
 	if run.Stages == nil {
 		run.Stages = map[string]*fit.Stage{}
@@ -115,8 +115,8 @@ func (s *search) choose() (Settings, *Validation, error) {
 		best = s.chooseSME(baseline)
 	}
 	if best.err == nil && s.Preset != Paper && s.Method.neural() {
-		// A root often helps the layers where it did nothing for a linear map.
-		best = s.climb(best, s.rootAxis())
+		// The root is tried again: it often helps layers where it did nothing for a linear map.
+		best = s.climb(best, s.cohortAxis(), s.rootAxis())
 	}
 	if best.err == nil && s.Tune > 0 {
 		best = s.tune(best)
@@ -225,25 +225,17 @@ func (f *fold) score(ctx context.Context, s Settings, run *fit.Run) (tally, erro
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	sp, inputs, err := f.inputs(ctx, s)
+	sp, err := f.space(ctx, s)
 	if err != nil {
 		return nil, err
 	}
+	inputs := sp.prepared(s, &sp.heldOut, func() []model.Samples { return f.heldOut })
 	network, err := f.fit(ctx, s, sp, inputs, nil, run)
+	if err == nil && s.Cohort > 0 {
+		err = liftByCohort(network, sp.prepared(s, &sp.cohort, f.data.cohortRows), s.Cohort)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return identify(ctx, network, inputs)
-}
-
-// inputs returns the held-out rows as the settings prepare them.
-func (f *fold) inputs(ctx context.Context, s Settings) (*space, []model.Samples, error) {
-	sp, err := f.space(ctx, s)
-	if err != nil {
-		return nil, nil, err
-	}
-	if f.plainHeldOut[sp] == nil {
-		f.plainHeldOut[sp] = linear.Apply(sp.Preparation.Stacks(linear.Shape{}), f.heldOut)
-	}
-	return sp, sp.Preparation.Reshape(f.plainHeldOut[sp], s.shape()), nil
 }

@@ -79,6 +79,9 @@ type Settings struct {
 	// length. It moves the score from the cosine towards the Euclidean distance,
 	// so that rows near the centre, whose direction means little, are not scattered.
 	Lift float64 `json:"lift,omitempty"`
+	// Cohort, unless 0, adds an output that moves a row away from all others if it
+	// scores well with a sample of the training rows. 1 is the usual strength.
+	Cohort float64 `json:"cohort,omitempty"`
 
 	// The rest serves the neural methods.
 	Feed Feed        `json:"feed,omitempty"`
@@ -180,6 +183,8 @@ func (s Settings) Validate() error {
 		return errors.New("whitening must lie from 0 to 1")
 	case !(s.Lift >= 0 && s.Lift <= 100):
 		return errors.New("lift must lie from 0 to 100")
+	case !(s.Cohort >= 0 && s.Cohort <= 10):
+		return errors.New("cohort must lie from 0 to 10")
 	case !(s.Sharpen >= 0 && s.Sharpen <= 30):
 		return errors.New("sharpen must lie from 0 to 30")
 	case !(s.Join >= 0 && s.Join < 1):

@@ -17,8 +17,9 @@ type space struct {
 	*linear.Baselines
 	// sample is the rows that the preparation was fitted to.
 	sample Data
-	// few has some of them on the principal axes, to measure outputs on.
-	few []model.Samples
+	// These cache rows on the principal axes: a few to measure outputs on, the
+	// cohort, and a fold's validation rows.
+	few, cohort, heldOut []model.Samples
 }
 
 func (f *fitter) space(ctx context.Context, s Settings) (*space, error) {
@@ -44,6 +45,15 @@ func (f *fitter) space(ctx context.Context, s Settings) (*space, error) {
 	return made, nil
 }
 
+// prepared returns some rows as the settings prepare them. Their projection on the
+// principal axes serves all settings, so it is kept in the cache.
+func (sp *space) prepared(s Settings, cache *[]model.Samples, rows func() []model.Samples) []model.Samples {
+	if *cache == nil {
+		*cache = linear.Apply(sp.Preparation.Stacks(linear.Shape{}), rows())
+	}
+	return sp.Preparation.Reshape(*cache, s.shape())
+}
+
 // width returns the number of values that next makes of a prepared row.
 func (sp *space) width(s Settings, next stages) int {
 	return stages(sp.Preparation.Stacks(s.shape())).then(next).of(0).Width(sp.sample.Views[0].X.Cols)
@@ -52,11 +62,9 @@ func (sp *space) width(s Settings, next stages) int {
 // meanSquares returns each view's mean squared length after next.
 func (sp *space) meanSquares(s Settings, next stages) []float64 {
 	const fewRows = 600
-	if sp.few == nil {
-		sp.few = linear.Apply(sp.Preparation.Stacks(linear.Shape{}), sp.sample.sample(fewRows, 0).Views)
-	}
+	few := sp.prepared(s, &sp.few, func() []model.Samples { return sp.sample.sample(fewRows, 0).Views })
 	var squares []float64
-	for _, view := range linear.Apply(next.then(nil), sp.Preparation.Reshape(sp.few, s.shape())) {
+	for _, view := range linear.Apply(next.then(nil), few) {
 		squares = append(squares, kernels.Dot(view.X.Data, view.X.Data)/float64(view.X.Rows))
 	}
 	return squares

@@ -22,8 +22,6 @@ const (
 type fold struct {
 	fitter
 	heldOut []model.Samples
-	// plainHeldOut caches those on each preparation's principal axes.
-	plainHeldOut map[*space][]model.Samples
 }
 
 // autoSplit holds out identities, unless they are so few that the task can only

@@ -72,6 +72,9 @@ func (s *search) wideAxes(method Method) []axis {
 	if s.counts {
 		axes = append(axes, axis{flipRoot})
 	}
+	if method.neural() {
+		axes = append(axes, times(func(s *Settings) *float64 { return &s.Cohort }, 0.5, 1.5))
+	}
 	switch {
 	case method == DCAN:
 		return append(axes, s.dcanAxes()...)

@@ -25,6 +25,7 @@ func columns() []column {
 	return []column{
 		{"input", "Input alone", crossview.Options{Method: evaluate.Input}},
 		{bestLinear, "Best linear", crossview.Options{Method: crossview.BestLinear}},
+		{"linear-cohort", "Best linear, with a cohort", crossview.Options{Method: crossview.BestLinear, Adjust: withCohort}},
 		{"mvda", "Tuned MvDA", crossview.Options{Method: crossview.MvDA}},
 		{"crf-sme-paper", "CRF-SME, paper", crossview.Options{Method: crossview.CRFSME, Preset: crossview.Paper}},
 		{"crf-sme", "CRF-SME", crossview.Options{Method: crossview.CRFSME}},
@@ -38,11 +39,14 @@ func columns() []column {
 
 // alone leaves a neural method without a linear one before, after or beside it.
 func alone(s *crossview.Settings) {
-	s.Head, s.Sharpen, s.Join = recipe.Projection{}, 0, 0
+	s.Head, s.Sharpen, s.Join, s.Cohort = recipe.Projection{}, 0, 0, 0
 	if s.Feed == recipe.FeedLinear {
 		s.Feed = recipe.FeedWhitened
 	}
 }
+
+// withCohort shows how much of a default's gain needs no learned layer.
+func withCohort(s *crossview.Settings) { s.Cohort = 1 }
 
 func oneLayer(s *crossview.Settings) { s.DCAN.Layers = s.DCAN.Layers[:min(1, len(s.DCAN.Layers))] }
 
