@@ -34,21 +34,28 @@ const (
 	cohortGain = 80
 )
 
-// usualCohort is the strength for a default. It corrects the scores of new classes,
-// and needs enough old ones to blend, also in a fold.
-func (p profile) usualCohort(split Split) float64 {
-	if split == SplitRows || p.classes < 2*blendedClasses {
-		return 0
-	}
-	return 1
+// suitsCohort reports whether a model is for new classes, and has enough old ones
+// to blend, also in a fold.
+func (p profile) suitsCohort(split Split) bool {
+	return split != SplitRows && p.classes >= 2*blendedClasses
 }
 
-// cohortAxis lets validation drop a cohort that does harm.
-func (s *search) cohortAxis() axis {
-	if !s.judgesFinish() {
+// startingCohort is 0 wherever validation can show whether a cohort earns its cost.
+func (p profile) startingCohort(split Split) float64 {
+	if p.suitsCohort(split) && !p.judgesFinish(split) {
+		return 1
+	}
+	return 0
+}
+
+func cohort(s *Settings) *float64 { return &s.Cohort }
+
+func (s *search) cohortAxis(from Settings) axis {
+	// DCAN's widest layer leaves no room for another output.
+	if !s.suitsCohort(s.Split) || !s.judgesFinish(s.Split) || slices.Contains(from.DCAN.Layers, maxWidth) {
 		return nil
 	}
-	return axis{func(s *Settings) { s.Cohort = 0 }}
+	return along(cohort, 0.5, 1)
 }
 
 // cohortRows returns up to cohortPool training rows, of as many classes as it can.

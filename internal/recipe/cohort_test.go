@@ -85,7 +85,7 @@ func TestCohortSurvivesEqualRows(t *testing.T) {
 	}
 }
 
-func TestCohortIsTheDefaultForNewClassesOnly(t *testing.T) {
+func TestCohortIsTheDefaultForFewNewClasses(t *testing.T) {
 	for _, c := range []struct {
 		method  Method
 		split   Split
@@ -99,6 +99,14 @@ func TestCohortIsTheDefaultForNewClassesOnly(t *testing.T) {
 		if got := len(result.Network.Lift) > 0; got != c.want || got != (result.Settings.Cohort > 0) {
 			t.Errorf("%+v: the network has a lift: %v; the setting is %g", c, got, result.Settings.Cohort)
 		}
+	}
+}
+
+func TestCohortMustEarnItsPlaceAmongManyClasses(t *testing.T) {
+	var strengths []float64
+	mustTrain(t, people(1, fewClasses, 4), Options{Tried: func(trial Trial) { strengths = append(strengths, trial.Settings.Cohort) }})
+	if strengths = slices.Compact(strengths); !slices.Equal(strengths, []float64{0, 0.5, 1}) {
+		t.Errorf("tried %v", strengths)
 	}
 }
 

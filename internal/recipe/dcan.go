@@ -34,7 +34,7 @@ func (p profile) dcanStarts(base Settings, split Split) []Settings {
 	// New identities reward caution: a layer that starts as the linear embedding, and
 	// learns only from the noisy rows that come close to another class.
 	refine := base
-	refine.Feed, refine.DCAN, refine.Cohort = FeedLinear, dcan.Default(false), p.usualCohort(split)
+	refine.Feed, refine.DCAN, refine.Cohort = FeedLinear, dcan.Default(false), p.startingCohort(split)
 	refine.DCAN.Anchor, refine.DCAN.Noise, refine.DCAN.Temperature = 3, 0.8, 0.11
 	refine.Projection.Outputs = min(refine.Projection.Outputs, p.dcanWidth())
 	if base.Projection.Method.keepsComponents() {

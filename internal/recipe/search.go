@@ -116,7 +116,7 @@ func (s *search) choose() (Settings, *Validation, error) {
 	}
 	if best.err == nil && s.Preset != Paper && s.Method.neural() {
 		// The root is tried again: it often helps layers where it did nothing for a linear map.
-		best = s.climb(best, s.cohortAxis(), s.rootAxis())
+		best = s.climb(best, s.cohortAxis(best.proposal), s.rootAxis())
 	}
 	if best.err == nil && s.Tune > 0 {
 		best = s.tune(best)

@@ -35,7 +35,7 @@ func (p profile) smeStarts(method Method, base Settings, split Split) []Settings
 		Encoders: 6, Hidden: 100, Outputs: 80, FirstLayer: sme.Shared,
 		Decay: 1e-3, Tie: 1e-3, Omega1: 0.01, Omega2: 1e-3, Rate: 0.01, Iterations: 5,
 	}
-	if base.Cohort = p.usualCohort(split); method != SME {
+	if base.Cohort = p.startingCohort(split); method != SME {
 		base.Join = 0.5
 	}
 	epochs := func(steps int) int { return sme.Epochs(steps, min(p.rows, searchRows)) }
@@ -94,7 +94,9 @@ func (p profile) onAllRows(s Settings) Settings {
 }
 
 // judgesFinish reports whether validation can show what should follow the learned layers.
-func (s *search) judgesFinish() bool { return s.Split != SplitClasses || s.classes >= fewClasses }
+func (p profile) judgesFinish(split Split) bool {
+	return split != SplitClasses || p.classes >= fewClasses
+}
 
 // finishingAxes change only what follows the learned layers, so they cost little.
 func (s *search) finishingAxes(method Method) []axis {
@@ -122,7 +124,7 @@ func (s *search) chooseSME(baseline candidate) candidate {
 	var best candidate
 	for _, start := range s.smeStarts(s.Method, baseline.proposal, s.Split) {
 		c := s.try(start, best)
-		if s.judgesFinish() || c.err != nil {
+		if s.judgesFinish(s.Split) || c.err != nil {
 			c = s.climb(c, s.finishingAxes(s.Method)...)
 		}
 		best = better(best, c)

@@ -73,7 +73,7 @@ func (s *search) wideAxes(method Method) []axis {
 		axes = append(axes, axis{flipRoot})
 	}
 	if method.neural() {
-		axes = append(axes, times(func(s *Settings) *float64 { return &s.Cohort }, 0.5, 1.5))
+		axes = append(axes, times(cohort, 0.5, 1.5))
 	}
 	switch {
 	case method == DCAN:
