@@ -36,13 +36,21 @@ func Threads() int {
 // and returns when all have finished. It allocates nothing, though a closure
 // made for the call does: hot paths bind theirs once.
 func Run(tasks int, job func(task int)) {
-	run(Threads(), loop{tasks: tasks, job: job})
+	run(Threads(), loop{tasks: tasks, shares: 1, job: job})
 }
 
 // RunWorkers is Run for jobs that need scratch space. It tells each call which
 // worker, below workers, it runs on; a worker runs one call at a time.
 func RunWorkers(workers, tasks int, job func(worker, task int)) {
-	run(min(workers, Threads()), loop{tasks: tasks, workerJob: job})
+	run(min(workers, Threads()), loop{tasks: tasks, shares: 1, workerJob: job})
+}
+
+// RunShares is RunWorkers for a series of passes over data that fits the cores'
+// own caches. Each worker starts on its own share of the tasks, and so meets the
+// data that it left in the last pass. It then helps with the other shares.
+func RunShares(workers, tasks int, job func(worker, task int)) {
+	workers = min(workers, Threads(), tasks)
+	run(workers, loop{tasks: tasks, shares: workers, workerJob: job})
 }
 
 // Ranges cuts 0..n-1 into runs of at most size, and calls job on each as Run does.
@@ -51,9 +59,9 @@ func Ranges(n, size int, job func(start, end int)) {
 }
 
 type loop struct {
-	tasks     int
-	job       func(task int)
-	workerJob func(worker, task int)
+	tasks, shares int
+	job           func(task int)
+	workerJob     func(worker, task int)
 }
 
 func (l *loop) call(worker, task int) {
@@ -69,8 +77,15 @@ func (l *loop) call(worker, task int) {
 var team struct {
 	sync.Mutex
 	loop    loop
-	next    atomic.Int64
+	shares  []share
 	helpers []*helper
+}
+
+// share is a run of tasks, which workers take in order.
+type share struct {
+	next atomic.Int64
+	end  int
+	_    [64]byte // keeps shares on separate cache lines
 }
 
 func run(workers int, l loop) {
@@ -82,7 +97,13 @@ func run(workers int, l loop) {
 		return
 	}
 	team.loop = l
-	team.next.Store(0)
+	if len(team.shares) < l.shares {
+		team.shares = make([]share, l.shares)
+	}
+	for i := range l.shares {
+		team.shares[i].next.Store(int64(l.tasks * i / l.shares))
+		team.shares[i].end = l.tasks * (i + 1) / l.shares
+	}
 	for len(team.helpers) < workers-1 {
 		h := &helper{wake: make(chan struct{}, 1), done: make(chan struct{}, 1)}
 		team.helpers = append(team.helpers, h)
@@ -99,12 +120,14 @@ func run(workers int, l loop) {
 }
 
 func drain(worker int) {
-	for {
-		task := int(team.next.Add(1)) - 1
-		if task >= team.loop.tasks {
-			return
+	for i := range team.loop.shares {
+		s := &team.shares[(worker+i)%team.loop.shares]
+		// Reading first spares a finished share's cache line a write from every worker.
+		for int(s.next.Load()) < s.end {
+			if task := int(s.next.Add(1)) - 1; task < s.end {
+				team.loop.call(worker, task)
+			}
 		}
-		team.loop.call(worker, task)
 	}
 }
 

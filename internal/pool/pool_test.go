@@ -2,6 +2,7 @@ package pool
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -46,6 +47,19 @@ func TestWorkersAreExclusiveAlsoAfterSleeping(t *testing.T) {
 			t.Fatalf("%d tasks finished after round %d", got, round)
 		}
 		time.Sleep(3 * patience)
+	}
+}
+
+func TestSharesCoverEveryTaskOnce(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	for workers := 1; workers <= 9; workers++ {
+		for n := range 40 {
+			counts := make([]int, n)
+			RunShares(workers, n, func(_, task int) { counts[task]++ })
+			if slices.ContainsFunc(counts, func(count int) bool { return count != 1 }) {
+				t.Errorf("%d workers ran the tasks %v times", workers, counts)
+			}
+		}
 	}
 }
 

@@ -225,7 +225,7 @@ func (s *stage) evaluate(grad, x []float32) float64 {
 
 func (s *stage) run(tasks int, pass func(*stage, *worker, int)) {
 	s.pass = pass
-	pool.RunWorkers(len(s.workers), tasks, s.runTask)
+	pool.RunShares(len(s.workers), tasks, s.runTask)
 }
 
 func (s *stage) pack(w *worker, task int) {
