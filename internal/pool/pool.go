@@ -73,7 +73,8 @@ func (l *loop) call(worker, task int) {
 }
 
 // team is the one loop that runs in parallel. A loop that starts meanwhile,
-// inside it or beside it, runs on its caller alone, so threads never multiply.
+// inside it or beside it, runs on its caller alone until the team is free, so
+// threads never multiply.
 var team struct {
 	sync.Mutex
 	loop    loop
@@ -89,20 +90,24 @@ type share struct {
 }
 
 func run(workers int, l loop) {
-	workers = min(workers, l.tasks)
-	if workers < 2 || !team.TryLock() {
-		for task := range l.tasks {
-			l.call(0, task)
+	for task := range l.tasks {
+		if rest := min(workers, l.tasks-task); rest > 1 && team.TryLock() {
+			lead(rest, l, task)
+			return
 		}
-		return
+		l.call(0, task)
 	}
+}
+
+// lead runs a loop's tasks from first on with the team, which the caller has locked.
+func lead(workers int, l loop, first int) {
 	team.loop = l
 	if len(team.shares) < l.shares {
 		team.shares = make([]share, l.shares)
 	}
 	for i := range l.shares {
-		team.shares[i].next.Store(int64(l.tasks * i / l.shares))
-		team.shares[i].end = l.tasks * (i + 1) / l.shares
+		team.shares[i].next.Store(int64(first + (l.tasks-first)*i/l.shares))
+		team.shares[i].end = first + (l.tasks-first)*(i+1)/l.shares
 	}
 	for len(team.helpers) < workers-1 {
 		h := &helper{wake: make(chan struct{}, 1), done: make(chan struct{}, 1)}

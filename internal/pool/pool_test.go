@@ -63,6 +63,24 @@ func TestSharesCoverEveryTaskOnce(t *testing.T) {
 	}
 }
 
+func TestALoopTakesOverTheTeamOnceItIsFree(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	met := make(chan struct{})
+	team.Lock() // as another loop would
+	Run(3, func(task int) {
+		if task == 0 {
+			team.Unlock()
+			return
+		}
+		select { // the other two can meet only if they run side by side
+		case met <- struct{}{}:
+		case <-met:
+		case <-time.After(time.Minute):
+			t.Errorf("task %d ran alone", task)
+		}
+	})
+}
+
 func TestThreadsFollowGOMAXPROCSAndTheLimit(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
 	defer SetThreads(0)
