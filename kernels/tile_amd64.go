@@ -21,8 +21,9 @@ func multiply(t *Tile) {
 		A: &t.A[0], B: &t.B[0], C: &t.C[0],
 		ARowBytes: 4 * t.ARow, AStepBytes: 4 * t.AStep, CRowBytes: 4 * t.CRow,
 		Rows: t.Rows, Depth: t.Depth, LastLanes: t.Cols - (vectors-1)*lanes(), Add: t.Add,
+		LastRows: prefetchedRows,
 	}
-	if args.LastRows = prefetchedRows; t.AStep != 1 {
+	if t.AStep != 1 {
 		args.LastRows = t.Rows // a transpose has no next rows to run through
 	}
 	// A table of functions would move args to the heap.

@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -77,14 +78,18 @@ func (d Data) cohortRows() []model.Samples {
 
 // liftByCohort gives the network a lift of 2 sigmoid(gain (usual crowding - crowding)),
 // which is 1 for a usual row. The rows are like the network's input.
-func liftByCohort(network *model.Network, rows []model.Samples, strength float64) error {
+func liftByCohort(ctx context.Context, network *model.Network, rows []model.Samples, strength float64) error {
 	pool, err := embed(network, rows)
 	if err != nil {
 		return err
 	}
-	members, classes := blend(pool)
+	members, classes, err := blend(ctx, pool)
+	if err != nil {
+		return err
+	}
+	scores := blas.New(members.Rows, pool.X.Rows)
+	blas.MulT(scores, members, pool.X)
 	var strangers []float64
-	scores := model.Stack{{Weights: pool.X}}.Apply(members)
 	for i := range scores.Rows {
 		for row, score := range scores.Row(i) {
 			if !slices.Contains(classes[i], pool.Label[row]) {
@@ -116,34 +121,33 @@ func liftByCohort(network *model.Network, rows []model.Samples, strength float64
 // blend returns the cohort's members, and the classes in each. A member is the mean
 // of a row and its nearest rows of other classes, moved as far from the pool's
 // centre as a real row lies.
-func blend(pool match.Set) (members blas.Matrix, classes [][]int) {
-	centre, seeds := make([]float32, pool.X.Cols), make([]int, min(cohortSize, pool.X.Rows))
-	kernels.AddRows(centre, pool.X.Block())
-	kernels.Scale(centre, 1/float32(pool.X.Rows), centre)
-	radius := float32(math.Sqrt(max(0, 1-kernels.Dot(centre, centre))))
+func blend(ctx context.Context, pool match.Set) (members blas.Matrix, classes [][]int, err error) {
+	seeds, group := make([]int, min(cohortSize, pool.X.Rows)), make([]int32, pool.X.Rows)
 	for i := range seeds {
 		seeds[i] = i * pool.X.Rows / len(seeds)
 	}
-	scores := model.Stack{{Weights: pool.X}}.Apply(pool.X.Gather(seeds))
+	for row, class := range pool.Label {
+		group[row] = int32(class)
+	}
+	nearest, err := match.NewGroupedIndex(pool.X, group).Search(ctx, pool.X.Gather(seeds), blendedClasses)
+	if err != nil {
+		return blas.Matrix{}, nil, err
+	}
+	centre := make([]float32, pool.X.Cols)
+	kernels.AddRows(centre, pool.X.Block())
+	kernels.Scale(centre, 1/float32(pool.X.Rows), centre)
+	radius := float32(math.Sqrt(max(0, 1-kernels.Dot(centre, centre))))
 	members, classes = blas.New(len(seeds), pool.X.Cols), make([][]int, len(seeds))
-	for i := range seeds {
+	for i, hits := range nearest {
 		member := members.Row(i)
-		for range blendedClasses {
-			nearest := -1
-			for row, score := range scores.Row(i) {
-				if (nearest < 0 || score > scores.Row(i)[nearest]) && !slices.Contains(classes[i], pool.Label[row]) {
-					nearest = row
-				}
-			}
-			if nearest >= 0 {
-				classes[i] = append(classes[i], pool.Label[nearest])
-				kernels.Add(member, member, pool.X.Row(nearest))
-				kernels.Sub(member, member, centre)
-			}
+		for _, hit := range hits {
+			classes[i] = append(classes[i], pool.Label[hit.Row])
+			kernels.Add(member, member, pool.X.Row(hit.Row))
+			kernels.Sub(member, member, centre)
 		}
 		kernels.Normalize(member, radius)
 		kernels.Add(member, member, centre)
 		kernels.Normalize(member, 1)
 	}
-	return members, classes
+	return members, classes, nil
 }

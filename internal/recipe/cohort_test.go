@@ -51,7 +51,7 @@ func TestCohortMarksDownNewRowsInACrowd(t *testing.T) {
 	last := crowdExcess(mustEmbed(t, network, strangers).X)
 	for _, strength := range []float64{0.5, 1} {
 		network.Lift = nil
-		if err := liftByCohort(network, training, strength); err != nil {
+		if err := liftByCohort(t.Context(), network, training, strength); err != nil {
 			t.Fatal(err)
 		}
 		excess := crowdExcess(mustEmbed(t, network, strangers).X)
@@ -65,7 +65,10 @@ func TestCohortMarksDownNewRowsInACrowd(t *testing.T) {
 func TestCohortHoldsNoTrainingRow(t *testing.T) {
 	training := crowd(1, 100)
 	pool := mustEmbed(t, linear.Network(training), training)
-	members, _ := blend(pool)
+	members, _, err := blend(t.Context(), pool)
+	if err != nil {
+		t.Fatal(err)
+	}
 	if nearest := slices.Max(model.Stack{{Weights: pool.X}}.Apply(members).Data); nearest > 0.95 {
 		t.Errorf("a member has a cosine of %.2f with a training row", nearest)
 	}
@@ -77,7 +80,7 @@ func TestCohortSurvivesEqualRows(t *testing.T) {
 		copy(training[0].X.Row(row), training[0].X.Row(0))
 	}
 	network := linear.Network(training)
-	if err := liftByCohort(network, training, 1); err != nil {
+	if err := liftByCohort(t.Context(), network, training, 1); err != nil {
 		t.Fatal(err)
 	}
 	if row := mustEmbed(t, network, crowd(2, 1)).X.Row(0); math.Abs(kernels.Dot(row, row)-1) > 1e-5 {

@@ -55,7 +55,7 @@ func (f *fitter) fitWhole(ctx context.Context, s Settings, run *fit.Run) (*Resul
 		return nil, err
 	}
 	if s.Cohort > 0 {
-		if err := liftByCohort(result.Network, f.data.cohortRows(), s.Cohort); err != nil {
+		if err := liftByCohort(ctx, result.Network, f.data.cohortRows(), s.Cohort); err != nil {
 			return nil, err
 		}
 	}

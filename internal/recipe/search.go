@@ -232,7 +232,7 @@ func (f *fold) score(ctx context.Context, s Settings, run *fit.Run) (tally, erro
 	inputs := sp.prepared(s, &sp.heldOut, func() []model.Samples { return f.heldOut })
 	network, err := f.fit(ctx, s, sp, inputs, nil, run)
 	if err == nil && s.Cohort > 0 {
-		err = liftByCohort(network, sp.prepared(s, &sp.cohort, f.data.cohortRows), s.Cohort)
+		err = liftByCohort(ctx, network, sp.prepared(s, &sp.cohort, f.data.cohortRows), s.Cohort)
 	}
 	if err != nil {
 		return nil, err

@@ -35,7 +35,8 @@ func (p profile) smeStarts(method Method, base Settings, split Split) []Settings
 		Encoders: 6, Hidden: 100, Outputs: 80, FirstLayer: sme.Shared,
 		Decay: 1e-3, Tie: 1e-3, Omega1: 0.01, Omega2: 1e-3, Rate: 0.01, Iterations: 5,
 	}
-	if base.Cohort = p.startingCohort(split); method != SME {
+	base.Cohort = p.startingCohort(split)
+	if method != SME {
 		base.Join = 0.5
 	}
 	epochs := func(steps int) int { return sme.Epochs(steps, min(p.rows, searchRows)) }
