@@ -16,7 +16,8 @@ type Block struct {
 }
 
 // StripVectors is the number of sums that a kernel keeps in registers.
-const StripVectors = 6
+// AddPairGradients, which keeps a row there too, has room for half as many.
+const StripVectors = 12
 
 // Pairs is a Block whose row i is linked to the rows of Y that
 // Others[Starts[i]:Starts[i+1]] lists.
@@ -99,6 +100,16 @@ func AddPairGradientsAVX2(p *Pairs)
 //
 //go:noescape
 func AddPairGradientsAVX512(p *Pairs)
+
+// PairGradientsAVX2 implements kernels.PairGradients.
+//
+//go:noescape
+func PairGradientsAVX2(p *Pairs)
+
+// PairGradientsAVX512 implements kernels.PairGradients.
+//
+//go:noescape
+func PairGradientsAVX512(p *Pairs)
 
 // PackAVX2 implements kernels.Pack.
 //

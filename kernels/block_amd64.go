@@ -37,10 +37,10 @@ func lanes() int {
 	return 8
 }
 
-// stripWidth cuts columns into nearly equal strips, whose sums fit the registers.
-func stripWidth(cols int) int {
+// stripWidth cuts columns into nearly equal strips of at most the given number of vectors.
+func stripWidth(cols, most int) int {
 	vectors := ints.CeilDiv(cols, lanes())
-	strips := max(1, ints.CeilDiv(vectors, asm.StripVectors))
+	strips := max(1, ints.CeilDiv(vectors, most))
 	return ints.CeilDiv(vectors, strips) * lanes()
 }
 
@@ -110,7 +110,7 @@ func addRows(dst []float32, x Block) {
 		addRowsGo(dst, x)
 		return
 	}
-	for left, width := 0, stripWidth(x.Cols); left < x.Cols; left += width {
+	for left, width := 0, stripWidth(x.Cols, asm.StripVectors); left < x.Cols; left += width {
 		args := operands(Block{Data: dst[left:]}, x.columns(left, width), Block{}, nil)
 		if active == AVX512 {
 			asm.AddRowsAVX512(&args)
@@ -125,7 +125,7 @@ func addSquares(dst []float32, x Block) {
 		addSquaresGo(dst, x)
 		return
 	}
-	for left, width := 0, stripWidth(x.Cols); left < x.Cols; left += width {
+	for left, width := 0, stripWidth(x.Cols, asm.StripVectors); left < x.Cols; left += width {
 		args := operands(Block{Data: dst[left:]}, x.columns(left, width), Block{}, nil)
 		if active == AVX512 {
 			asm.AddSquaresAVX512(&args)
@@ -151,12 +151,27 @@ func addPairGradients(dst, x, y Block, links Links, weight []float32) {
 		addPairGradientsGo(dst, x, y, links, weight)
 		return
 	}
-	for left, width := 0, stripWidth(x.Cols); left < x.Cols; left += width {
+	for left, width := 0, stripWidth(x.Cols, asm.StripVectors/2); left < x.Cols; left += width {
 		args := links.with(operands(dst.columns(left, width), x.columns(left, width), y.columns(left, width), weight))
 		if active == AVX512 {
 			asm.AddPairGradientsAVX512(&args)
 		} else {
 			asm.AddPairGradientsAVX2(&args)
+		}
+	}
+}
+
+func pairGradients(dst, x, y Block, links Links, weight []float32) {
+	if active == Off {
+		pairGradientsGo(dst, x, y, links, weight)
+		return
+	}
+	for left, width := 0, stripWidth(x.Cols, asm.StripVectors); left < x.Cols; left += width {
+		args := links.with(operands(dst.columns(left, width), x.columns(left, width), y.columns(left, width), weight))
+		if active == AVX512 {
+			asm.PairGradientsAVX512(&args)
+		} else {
+			asm.PairGradientsAVX2(&args)
 		}
 	}
 }

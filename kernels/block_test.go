@@ -42,6 +42,7 @@ var blockCalls = map[string]struct {
 	"AddSquares":           {2e-6, func(o blockOperands) { k.AddSquares(o.perCol, o.x) }},
 	"PairDistances":        {2e-6, func(o blockOperands) { k.PairDistances(o.perLink, o.x, o.y, links) }},
 	"AddPairGradients":     {2e-6, func(o blockOperands) { k.AddPairGradients(o.dst, o.x, o.y, links, o.perLink) }},
+	"PairGradients":        {2e-6, func(o blockOperands) { k.PairGradients(o.dst, o.x, o.y, links, o.perLink) }},
 	"Quantize":             {0, func(o blockOperands) { k.Quantize(o.dst, o.x, o.y, []float32{9000, -70, 30000}) }},
 }
 

@@ -60,6 +60,10 @@ func addSquares(dst []float32, x Block) { addSquaresGo(dst, x) }
 
 func pairDistances(dst []float32, x, y Block, links Links) { pairDistancesGo(dst, x, y, links) }
 
+func pairGradients(dst, x, y Block, links Links, weight []float32) {
+	pairGradientsGo(dst, x, y, links, weight)
+}
+
 func addPairGradients(dst, x, y Block, links Links, weight []float32) {
 	addPairGradientsGo(dst, x, y, links, weight)
 }

@@ -87,18 +87,17 @@ func (m *neighbourMargin) averageClasses(task int) {
 
 func (m *neighbourMargin) gradient(w *worker, dh blas.Matrix, first int) terms {
 	dh, end := withPadding(dh), first+dh.Rows
-	clear(dh.Data)
 	h := m.h.RowRange(first, end)
 	g2 := m.separation(w, dh, h, m.neighbours.Range(first, end))
 	kernels.AddPairGradients(dh.Block(), h.Block(), m.means.Block(), m.toMean.Range(first, end), m.pulls[first:end])
 	return terms{g2: g2}
 }
 
-// separation returns some rows' share of G2, and adds the gradient of -G2 to dh, which is zero.
+// separation returns some rows' share of G2, and writes the gradient of -G2 to dh.
 func (m *neighbourMargin) separation(w *worker, dh, h blas.Matrix, links kernels.Links) (g2 float64) {
 	first, end := links.Span()
 	if m.cap == 0 {
-		kernels.AddPairGradients(dh.Block(), h.Block(), m.h.Block(), links, m.pushes[first:end])
+		kernels.PairGradients(dh.Block(), h.Block(), m.h.Block(), links, m.pushes[first:end])
 		// G2 is then a quadratic form, and so half of h times its gradient.
 		return -kernels.Dot(dh.Data, h.Data) / 2
 	}
@@ -109,7 +108,7 @@ func (m *neighbourMargin) separation(w *worker, dh, h blas.Matrix, links kernels
 		g2 += float64(weight) * m.cap * fall / 4 // a link is seen from both its ends
 		q[k] = weight * float32(1+fall)
 	}
-	kernels.AddPairGradients(dh.Block(), h.Block(), m.h.Block(), links, q)
+	kernels.PairGradients(dh.Block(), h.Block(), m.h.Block(), links, q)
 	return g2
 }
 
