@@ -75,35 +75,42 @@
 	CMPQ    ROWS_LEFT, Tile_LastRows(ARGS); \
 	CMOVQLE Tile_B(ARGS), AHEAD
 
+// Sums a tile's products over the depth, two words at a time.
+#define SUM_PRODUCTS(ROW, STEP, LAST_STEP) \
+	EACH_ROW(NOTHING, ROW, CLEAR, CLEAR); \
+	TESTB $1, Tile_Depth(ARGS); \
+	JNZ   odd; \
+	PCALIGN $64; \
+even: \
+	DEPTH_STEP(ROW, STEP, LAST_STEP); \
+odd: \
+	DEPTH_STEP(ROW, STEP, LAST_STEP); \
+	UNTIL_PANEL_ENDS(even)
+
+#define UNTIL_PANEL_ENDS(again) \
+	PREFETCHT0 (AHEAD); \
+	ADDQ       $64, AHEAD; \
+	CMPQ       PANEL, PANEL_END; \
+	JCS        again
+
 // Multiplies every row of A with one panel of B, a tile of rows at a time.
 // OUT stays one row behind the next row to be written.
-#define TILE(ROW, STEP, LAST_STEP, FINISH_SUMS) \
+#define TILE(ROW, SUM, FINISH_SUMS) \
 	MOVQ Tile_A(ARGS), R8; \
-	MOVQ Tile_AStepBytes(ARGS), A_STEP; \
 	MOVQ Tile_C(ARGS), OUT; \
 	SUBQ Tile_CRowBytes(ARGS), OUT; \
 	MOVQ Tile_Rows(ARGS), ROWS_LEFT; \
 tile: \
 	POINT_AT_ROWS; \
 	POINT_AHEAD; \
-	EACH_ROW(NOTHING, ROW, CLEAR, CLEAR); \
 	MOVQ   OUT, CX; \
 	EACH_ROW(PREFETCH_NEXT_ROW, ROW, PREFETCH_OUT, PREFETCH_OUT); \
 	XORL   A_OFFSET, A_OFFSET; \
+	MOVQ   Tile_AStepBytes(ARGS), A_STEP; \
 	MOVQ   Tile_B(ARGS), PANEL; \
 	IMUL3Q $PANEL_BYTES, Tile_Depth(ARGS), PANEL_END; \
 	ADDQ   PANEL, PANEL_END; \
-	TESTB  $1, Tile_Depth(ARGS); \
-	JNZ    odd; \
-	PCALIGN $64; \
-even: \
-	DEPTH_STEP(ROW, STEP, LAST_STEP); \
-odd: \
-	DEPTH_STEP(ROW, STEP, LAST_STEP); \
-	PREFETCHT0 (AHEAD); \
-	ADDQ       $64, AHEAD; \
-	CMPQ PANEL, PANEL_END; \
-	JCS  even; \
+	SUM; \
 	MOVQ LAST_ROW, R8; \
 	ADDQ Tile_ARowBytes(ARGS), R8; \
 	FINISH_SUMS(ROW); \
@@ -121,5 +128,5 @@ next: \
 finished: \
 	RETURN
 
-#define FLOAT_TILE(ROW) TILE(ROW, FLOAT_STEP, FLOAT_STEP, FLOAT_SUMS)
-#define INT_TILE(ROW) TILE(ROW, INT_STEP, INT_STEP, INT_SUMS_TO_FLOAT)
+#define FLOAT_TILE(ROW) TILE(ROW, SUM_PRODUCTS(ROW, FLOAT_STEP, FLOAT_STEP), FLOAT_SUMS)
+#define INT_TILE(ROW) TILE(ROW, SUM_PRODUCTS(ROW, INT_STEP, INT_STEP), INT_SUMS_TO_FLOAT)

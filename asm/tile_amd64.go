@@ -19,6 +19,14 @@ type Tile struct {
 	// left, it prefetches B, which it reads anyway.
 	LastRows int
 	Add      bool
+
+	// The rest is for the Winograd kernels, whose Depth is above 1.
+	// APairBytes is twice AStepBytes.
+	APairBytes int
+	// RowTerms has the result of WinogradRowsAVX2, and is used as RowScale is.
+	RowTerms *float32
+	// ColTerms is scratch space.
+	ColTerms [16]int32
 }
 
 // Float32Tile1AVX2 computes t for a panel 1 vector wide.
@@ -40,6 +48,17 @@ func Int16Tile1AVX2(t *Tile)
 //
 //go:noescape
 func Int16Tile2AVX2(t *Tile)
+
+// WinogradRowsAVX2 writes each row's term for WinogradTileAVX2 to C, in one lane.
+//
+//go:noescape
+func WinogradRowsAVX2(t *Tile)
+
+// WinogradTileAVX2 is Int16Tile2AVX2 with half the multiplications, for operands
+// of which any two values have a sum that fits an int16.
+//
+//go:noescape
+func WinogradTileAVX2(t *Tile)
 
 // Float32Tile1AVX512 computes t for a panel 1 vector wide.
 //

@@ -5,6 +5,7 @@
 #include "avx2.h"
 #include "loops.h"
 #include "tile.h"
+#include "winograd.h"
 
 // Six rows of two vectors: twelve sums, two registers of B, one of A and one
 // for the int16 product fill the register file.
@@ -49,4 +50,13 @@ TEXT ·Int16Tile1AVX2(SB), NOSPLIT, $0-8
 
 TEXT ·Int16Tile2AVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), ARGS
-	TILE(ROW2, BOTH_PRODUCTS, SECOND_SUM, INT_SUMS_TO_FLOAT)
+	TILE(ROW2, SUM_PRODUCTS(ROW2, BOTH_PRODUCTS, SECOND_SUM), INT_SUMS_TO_FLOAT)
+
+TEXT ·WinogradRowsAVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), ARGS
+	TILE(ROW1, SUM_ROW_TERMS, FLOAT_SUMS)
+
+TEXT ·WinogradTileAVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), ARGS
+	FIND_COLUMN_TERMS
+	TILE(ROW2, SUM_WINOGRAD, INT_SUMS_TO_FLOAT)

@@ -12,9 +12,10 @@ const (
 	// Float32 is exact.
 	Float32 Precision = iota
 	// Int16 rounds each row of the left operand and each column of the right one
-	// to integers, scaled by its length so that no sum overflows. At a depth of
-	// 400, an element of the product is off by about 1e-5 of the product of those
-	// lengths. A tier without fast int16 arithmetic uses Float32 instead.
+	// to integers, scaled by its length so that no sum overflows. An element of
+	// the product is off by about 1e-5 of the product of those lengths, and by
+	// twice that on Zen 1 and 2. A tier without fast int16 arithmetic uses
+	// Float32 instead.
 	Int16
 )
 

@@ -26,28 +26,25 @@ func product(dst Matrix, l *Left, r *Right, add bool) {
 	if rows != dst.Rows || r.cols != dst.Cols || l.depth != r.depth || l.quantized != r.quantized {
 		panic(badShape)
 	}
-	if kernels.Active() == kernels.Off || depth == 0 {
+	if kernels.Active() == kernels.Off || min(depth, dst.Cols) == 0 {
 		backendProduct(dst, l.words, operand{Matrix: r.panels}, add)
 		return
 	}
-	tile := kernels.Tile{ARow: l.words.Stride, AStep: 1, CRow: dst.Stride}
+	tile := kernels.Tile{ARow: l.words.Stride, AStep: 1, BPanel: r.panels.Stride, Cols: dst.Cols, CRow: dst.Stride}
 	if l.words.transposed {
 		tile.ARow, tile.AStep = tile.AStep, tile.ARow
 	}
 	width, run := kernels.PanelWidth(), evenPiece(depth, maxDepth, 1)
-	height := evenPiece(rows, leftWords/run, kernels.TileHeight)
+	height := evenPiece(rows, min(leftWords/run, kernels.MaxTileRows), kernels.TileHeight)
 	for k := 0; k < depth; k += run {
 		tile.Depth, tile.Add = min(run, depth-k), add || k > 0
 		for i := 0; i < rows; i += height {
 			tile.Rows, tile.A = min(height, rows-i), l.words.Data[i*tile.ARow+k*tile.AStep:]
-			for j := 0; j < dst.Cols; j += width {
-				tile.Cols, tile.B = min(width, dst.Cols-j), r.panels.Row(j / width)[k*width:]
-				tile.C = dst.Data[i*dst.Stride+j:]
-				if l.quantized {
-					tile.RowScale, tile.ColScale = l.scales[i:], r.scales[j:]
-				}
-				tile.Multiply()
+			tile.B, tile.C = r.panels.Data[k*width:], dst.Data[i*dst.Stride:]
+			if l.quantized {
+				tile.RowScale, tile.ColScale = l.scales[i:], r.scales
 			}
+			tile.Multiply()
 		}
 	}
 }

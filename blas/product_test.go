@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/crossview-ml/crossview/internal/simdtest"
+	"github.com/crossview-ml/crossview/kernels"
 )
 
 // randomWindow returns a window on a wider matrix, so that strides matter.
@@ -48,7 +49,7 @@ func TestProductOfPreparedOperands(t *testing.T) {
 		var r Right
 		for _, shape := range shapes {
 			a, b := randomWindow(rng, shape[0], shape[1]), randomWindow(rng, shape[1], shape[2])
-			for precision, tolerance := range []float64{Float32: 1e-6, Int16: 1e-4} {
+			for precision, tolerance := range []float64{Float32: 1e-6, Int16: 3.2 / float64(kernels.Int16Length())} {
 				p, got := Precision(precision), randomWindow(rng, a.Rows, b.Cols)
 				l.Set(a, p)
 				r.Set(b, p)

@@ -16,12 +16,12 @@ type quantizer struct {
 }
 
 // toScales replaces each vector's sum of squares with the step between its
-// integers, and writes the step's inverse to factors. At a length of 32,000
-// steps, every element fits an int16 and, by Cauchy-Schwarz, every dot product an
-// int32. The floor covers squares that underflowed.
+// integers, and writes the step's inverse to factors. The floor covers squares
+// that underflowed.
 func toScales(squares, factors []float32) {
+	share := 1 / kernels.Int16Length()
 	for i, sum := range squares {
-		squares[i] = float32(math.Sqrt(float64(sum+1e-32))) * (1.0 / 32000)
+		squares[i] = float32(math.Sqrt(float64(sum+1e-32))) * share
 		factors[i] = 1 / squares[i]
 	}
 }

@@ -23,6 +23,10 @@ func Available() []Tier {
 
 var hasVNNI = cpuid.CPU.Has(cpuid.AVX512VNNI)
 
+// hasOneMultiplier holds for Zen 1 and 2, where three pipes add integer vectors
+// and only one multiplies them.
+var hasOneMultiplier = cpuid.CPU.VendorID == cpuid.AMD && cpuid.CPU.Family == 0x17
+
 // FloatMode is a thread's earlier treatment of denormal numbers.
 type FloatMode struct{ mxcsr uint32 }
 

@@ -5,7 +5,7 @@ package kernels
 // Available returns the tiers that this CPU and build can run, slowest first.
 func Available() []Tier { return []Tier{Off} }
 
-const hasVNNI = false
+var hasVNNI, hasOneMultiplier bool
 
 // FloatMode is a thread's earlier treatment of denormal numbers.
 type FloatMode struct{}

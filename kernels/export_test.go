@@ -5,3 +5,6 @@ var MultiplyGo = multiplyGo
 
 // Choose resolves a value of CROSSVIEW_SIMD.
 var Choose = choose
+
+// HasOneMultiplier lets a test run both int16 tiles on any CPU with AVX2.
+var HasOneMultiplier = &hasOneMultiplier

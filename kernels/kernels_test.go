@@ -103,43 +103,6 @@ func TestKernelsMatchTheGoLoopsAtEveryLength(t *testing.T) {
 	})
 }
 
-func TestTilesMatchTheGoLoop(t *testing.T) {
-	simdtest.EachTier(t, func(t *testing.T) {
-		rng, width := rand.New(rand.NewPCG(3, 4)), k.PanelWidth()
-		// Small whole numbers make both precisions exact.
-		values := func(n int, quantized bool) []float32 {
-			x, high := simdtest.Guarded[float32](t, n, true), make([]float32, n)
-			for i := range x {
-				x[i], high[i] = float32(rng.IntN(41)-20), float32(rng.IntN(41)-20)
-			}
-			if quantized {
-				k.Quantize(k.Repeat(x, 1), k.Repeat(x, 1), k.Repeat(high, 1), []float32{1})
-			}
-			return x
-		}
-		for cols := 1; cols <= width; cols++ {
-			for mode := range 8 {
-				quantized := mode&1 != 0
-				tile := k.Tile{Rows: 1 + rng.IntN(14), Cols: cols, Depth: 1 + rng.IntN(9), CRow: cols + 1, Add: mode&2 != 0}
-				if tile.ARow, tile.AStep = tile.Depth, 1; mode&4 != 0 {
-					tile.ARow, tile.AStep = 1, tile.Rows
-				}
-				tile.A, tile.B = values(tile.Rows*tile.Depth, quantized), values(tile.Depth*width, quantized)
-				tile.C = values(tile.Rows*tile.CRow-1, false)
-				if quantized {
-					tile.RowScale, tile.ColScale = values(tile.Rows+k.TileHeight, false), values(width, false)
-				}
-				want := tile
-				want.C = slices.Clone(tile.C)
-				k.MultiplyGo(&want)
-				if tile.Multiply(); !slices.Equal(tile.C, want.C) {
-					t.Fatalf("%dx%dx%d in mode %d:\n got %v\nwant %v", tile.Rows, tile.Depth, cols, mode, tile.C, want.C)
-				}
-			}
-		}
-	})
-}
-
 func TestLongSumsAreCarriedInFloat64(t *testing.T) {
 	simdtest.EachTier(t, func(t *testing.T) {
 		x := slices.Repeat([]float32{0.1}, 1<<20)

@@ -16,22 +16,31 @@ func multiply(t *Tile) {
 		multiplyGo(t)
 		return
 	}
-	vectors := ints.CeilDiv(t.Cols, lanes())
 	args := asm.Tile{
-		A: &t.A[0], B: &t.B[0], C: &t.C[0],
-		ARowBytes: 4 * t.ARow, AStepBytes: 4 * t.AStep, CRowBytes: 4 * t.CRow,
-		Rows: t.Rows, Depth: t.Depth, LastLanes: t.Cols - (vectors-1)*lanes(), Add: t.Add,
-		LastRows: prefetchedRows,
+		A: &t.A[0], B: &t.B[0], ARowBytes: 4 * t.ARow, AStepBytes: 4 * t.AStep, APairBytes: 8 * t.AStep,
+		Rows: t.Rows, Depth: t.Depth, LastRows: prefetchedRows,
 	}
 	if t.AStep != 1 {
 		args.LastRows = t.Rows // a transpose has no next rows to run through
 	}
-	// A table of functions would move args to the heap.
-	if quantized {
-		args.RowScale, args.ColScale = &t.RowScale[0], &t.ColScale[0]
-		int16Tile(&args, vectors)
-	} else {
-		float32Tile(&args, vectors)
+	var rowTerms *float32
+	if quantized && usesWinograd() && t.Depth > 1 {
+		rowTerms = &new([MaxTileRows + TileHeight]float32)[0]
+		args.C, args.CRowBytes, args.LastLanes = rowTerms, 4, 1
+		asm.WinogradRowsAVX2(&args)
+	}
+	args.CRowBytes, args.Add = 4*t.CRow, t.Add
+	for panel, left, width := 0, 0, PanelWidth(); left < t.Cols; panel, left = panel+1, left+width {
+		cols := min(width, t.Cols-left)
+		vectors := ints.CeilDiv(cols, lanes())
+		args.B, args.C, args.LastLanes = &t.B[panel*t.BPanel], &t.C[left], cols-(vectors-1)*lanes()
+		// A table of functions would move args to the heap.
+		if quantized {
+			args.RowScale, args.ColScale, args.RowTerms = &t.RowScale[0], &t.ColScale[left], rowTerms
+			int16Tile(&args, vectors)
+		} else {
+			float32Tile(&args, vectors)
+		}
 	}
 }
 
@@ -58,6 +67,8 @@ func int16Tile(t *asm.Tile, vectors int) {
 	switch {
 	case active == AVX2 && vectors == 1:
 		asm.Int16Tile1AVX2(t)
+	case t.RowTerms != nil:
+		asm.WinogradTileAVX2(t)
 	case active == AVX2:
 		asm.Int16Tile2AVX2(t)
 	case vectors == 1:
