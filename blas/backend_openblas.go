@@ -8,6 +8,17 @@ package blas
 
 void openblas_set_num_threads(int);
 char *openblas_get_config(void);
+
+// OpenBLAS calls this itself before a fork, and starts its threads anew if it
+// needs them. A build without threads lacks it.
+int blas_thread_shutdown_(void) __attribute__((weak));
+
+static void use_one_thread(void) {
+	openblas_set_num_threads(1);
+#ifdef __linux__
+	if (blas_thread_shutdown_) blas_thread_shutdown_();
+#endif
+}
 */
 import "C"
 
@@ -19,8 +30,9 @@ import (
 const hasOpenBLAS = true
 
 // OpenBLAS's own threads take a global lock, and change a result's bits with
-// their number, so it runs on one and work is split in Go.
-func init() { C.openblas_set_num_threads(1) }
+// their number, so it runs on one and work is split in Go. Those that it
+// started on loading are ended, or each would spin on a core for a tenth of a second.
+func init() { C.use_one_thread() }
 
 // Backend names the library behind the general products and the eigensolvers.
 func Backend() string { return C.GoString(C.openblas_get_config()) }
