@@ -86,7 +86,7 @@ func (s *stage) reconstruct(w *worker, b *block, dh blas.Matrix, grad *gradient)
 	l, p, h := s.layers[0], &s.packed[b.view][0], b.of(s.codes[0])
 	weight := l.lambda / float64(s.viewRows[b.view])
 
-	out := blas.Wrap(b.rows, b.target.Cols, w.wide)
+	out := padded(b.rows, b.target.Cols, w.wide)
 	blas.Product(out, w.asLeft(h), &p.plain)
 	activate(out, p.c, l.decoderGain)
 
