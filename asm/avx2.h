@@ -61,6 +61,11 @@
 	VCMPPS    test, b, a, Y14; \
 	VBLENDVPS Y14, src, dst, dst
 
+// bits has a 1 for each lane in which a <test> b.
+#define LANE_BITS(a, test, b, bits) \
+	VCMPPS    test, b, a, Y14; \
+	VMOVMSKPS Y14, bits
+
 // FOLD_TO_Y0 adds the halves of V0 until it is eight lanes wide.
 #define FOLD_TO_Y0
 

@@ -35,6 +35,10 @@
 	VCMPPS  test, b, a, K2; \
 	VMOVAPS src, K2, dst
 
+#define LANE_BITS(a, test, b, bits) \
+	VCMPPS test, b, a, K2; \
+	KMOVW  K2, bits
+
 #define FOLD_TO_Y0 \
 	VEXTRACTF32X8 $1, Z0, Y14; \
 	VADDPS        Y14, Y0, Y0

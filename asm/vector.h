@@ -25,6 +25,23 @@
 	VFMADD231PS ALPHA, V1, V0; \
 	STORE(V0, DST_I)
 
+// if x[i] - y[i] > alpha { goto found }
+#define TEST_GAP(LOAD, STORE) \
+	LOAD(X_I, V0); \
+	LOAD(Y_I, V1); \
+	VSUBPS V1, V0, V0; \
+	LANE_BITS(ALPHA, LT, V0, R8); \
+	TESTL  R8, R8; \
+	JNZ    found
+
+// AX = the first i that passes TEST_GAP, or with none at least the length.
+#define FIND_GAP \
+	MAP(TEST_GAP); \
+	MOVL $(1<<LANES), R8; \
+found: \
+	BSFL R8, R8; \
+	ADDQ R8, AX
+
 // sum += x[i]
 #define VALUE(LOAD, offset, sum) \
 	LOAD(offset X_I, V4); \

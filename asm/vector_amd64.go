@@ -81,3 +81,13 @@ func SquaredDistanceAVX2(x, y []float32) float32
 //
 //go:noescape
 func SquaredDistanceAVX512(x, y []float32) float32
+
+// FirstGapAboveAVX2 implements kernels.FirstGapAbove, but may return more than len(x).
+//
+//go:noescape
+func FirstGapAboveAVX2(x, y []float32, bar float32) int
+
+// FirstGapAboveAVX512 implements kernels.FirstGapAbove, but may return more than len(x).
+//
+//go:noescape
+func FirstGapAboveAVX512(x, y []float32, bar float32) int

@@ -193,3 +193,14 @@ func adamStep(dst, grad, mean, square, l1 []float32, step, meanRate, squareRate,
 		adamStepGo(dst, grad, mean, square, l1, step, meanRate, squareRate, epsilon)
 	}
 }
+
+func firstGapAbove(x, y []float32, bar float32) int {
+	switch active {
+	case AVX512:
+		return asm.FirstGapAboveAVX512(x, y, bar)
+	case AVX2:
+		return asm.FirstGapAboveAVX2(x, y, bar)
+	default:
+		return firstGapAboveGo(x, y, bar)
+	}
+}

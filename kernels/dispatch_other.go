@@ -75,3 +75,5 @@ func packQuantized(dst Panels, low, high Block, factor []float32) {
 }
 
 func quantize(dst, low, high Block, factor []float32) { quantizeGo(dst, low, high, factor) }
+
+func firstGapAbove(x, y []float32, bar float32) int { return firstGapAboveGo(x, y, bar) }

@@ -103,6 +103,28 @@ func TestKernelsMatchTheGoLoopsAtEveryLength(t *testing.T) {
 	})
 }
 
+func TestFirstGapAboveFindsEveryPlace(t *testing.T) {
+	simdtest.EachTier(t, func(t *testing.T) {
+		for n := range 50 {
+			x, y := simdtest.Guarded[float32](t, n, true), slices.Repeat([]float32{3}, n)
+			for i := range x {
+				x[i] = []float32{2, float32(math.NaN()), -5}[i%3] // on the bar, and below it
+			}
+			for want := n; want >= 0; want-- {
+				if want < n {
+					x[want] = 2.5
+				}
+				if got := k.FirstGapAbove(x, y, -1); got != want {
+					t.Fatalf("length %d: got %d, want %d", n, got, want)
+				}
+			}
+			if got := k.FirstGapAbove(x, y, 1); got != n {
+				t.Fatalf("length %d: got %d with none above", n, got)
+			}
+		}
+	})
+}
+
 func TestLongSumsAreCarriedInFloat64(t *testing.T) {
 	simdtest.EachTier(t, func(t *testing.T) {
 		x := slices.Repeat([]float32{0.1}, 1<<20)

@@ -64,3 +64,18 @@ func axpyGo(dst []float32, alpha float32, x []float32) {
 		dst[i] += alpha * v
 	}
 }
+
+// FirstGapAbove returns the first i at which x[i] - y[i] > bar, or else len(x).
+func FirstGapAbove(x, y []float32, bar float32) int {
+	sameLength(len(x), len(y))
+	return min(firstGapAbove(x, y, bar), len(x))
+}
+
+func firstGapAboveGo(x, y []float32, bar float32) int {
+	for i, v := range x {
+		if v-y[i] > bar {
+			return i
+		}
+	}
+	return len(x)
+}

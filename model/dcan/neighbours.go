@@ -20,16 +20,13 @@ const panelRows = 240
 // The search is exact. It takes N^2 D operations, and memory for one copy of the rows.
 func nearest(ctx context.Context, views []blas.Matrix, label []int, k int) ([][]int32, error) {
 	s := newSearch(views, label, min(k, len(label)-1))
-	buffers := make([][]float32, pool.Threads())
+	buffers := make([]blas.Scratch, pool.Threads())
 	// Panels meet as in a tournament. Each is in one pair a round, so a task can
 	// update the lists on both sides, and in the same order on any number of threads.
 	for round := 0; round < len(s.panels) && ctx.Err() == nil; round++ {
 		pool.RunWorkers(len(buffers), len(s.panels), func(worker, a int) {
 			if b := (round + len(s.panels) - a) % len(s.panels); a <= b {
-				if buffers[worker] == nil {
-					buffers[worker] = make([]float32, (panelRows+1)*panelRows)
-				}
-				s.meet(&s.panels[a], &s.panels[b], buffers[worker])
+				s.meet(&s.panels[a], &s.panels[b], &buffers[worker])
 			}
 		})
 	}
@@ -83,22 +80,20 @@ func newSearch(views []blas.Matrix, label []int, k int) *search {
 }
 
 // meet offers the rows of each panel to those of the other.
-func (s *search) meet(a, b *panel, buffer []float32) {
+func (s *search) meet(a, b *panel, buffer *blas.Scratch) {
 	defer kernels.FlushDenormals().Restore()
-	gaps := buffer[:b.end-b.first]
-	products := blas.Wrap(a.end-a.first, len(gaps), buffer[panelRows:])
+	products := buffer.Matrix(a.end-a.first, b.end-b.first)
 	blas.Product(products, &a.left, &b.right)
+	halfSquares, bars := s.halfSquares[b.first:b.end], s.bars[b.first:b.end]
 	for i := a.first; i < a.end; i++ {
 		dots := products.Row(i - a.first)
-		kernels.Sub(gaps, dots, s.halfSquares[b.first:b.end])
-		for j := nextAbove(gaps, 0, s.bars[i]); j < len(gaps); j = nextAbove(gaps, j+1, s.bars[i]) {
-			s.offer(i, b.first+j, gaps[j])
+		for j := nextAbove(dots, halfSquares, 0, s.bars[i]); j < len(dots); j = nextAbove(dots, halfSquares, j+1, s.bars[i]) {
+			s.offer(i, b.first+j, dots[j]-halfSquares[j])
 		}
 		if a == b {
 			continue
 		}
-		kernels.Sub(gaps, dots, s.bars[b.first:b.end])
-		for j := nextAbove(gaps, 0, s.halfSquares[i]); j < len(gaps); j = nextAbove(gaps, j+1, s.halfSquares[i]) {
+		for j := nextAbove(dots, bars, 0, s.halfSquares[i]); j < len(dots); j = nextAbove(dots, bars, j+1, s.halfSquares[i]) {
 			s.offer(b.first+j, i, dots[j]-s.halfSquares[i])
 		}
 	}
@@ -121,16 +116,8 @@ func (s *search) offer(to, row int, score float32) {
 	}
 }
 
-func nextAbove(scores []float32, j int, bar float32) int {
-	for ; j+4 <= len(scores); j += 4 {
-		if s := (*[4]float32)(scores[j:]); s[0] > bar || s[1] > bar || s[2] > bar || s[3] > bar {
-			break
-		}
-	}
-	for j < len(scores) && !(scores[j] > bar) {
-		j++
-	}
-	return j
+func nextAbove(x, y []float32, from int, bar float32) int {
+	return from + kernels.FirstGapAbove(x[from:], y[from:], bar)
 }
 
 // linkNeighbours lists each pair of neighbours at both its ends, so that a row's
