@@ -45,11 +45,15 @@ func TestProductOfPreparedOperands(t *testing.T) {
 		for range 20 {
 			shapes = append(shapes, [3]int{1 + rng.IntN(20), 1 + rng.IntN(40), 1 + rng.IntN(170)})
 		}
+		int16Tolerance := 1e-4
+		if kernels.Int16Length() == 16000 { // Winograd's tile gives up one bit
+			int16Tolerance = 2e-4
+		}
 		var l Left
 		var r Right
 		for _, shape := range shapes {
 			a, b := randomWindow(rng, shape[0], shape[1]), randomWindow(rng, shape[1], shape[2])
-			for precision, tolerance := range []float64{Float32: 1e-6, Int16: 3.2 / float64(kernels.Int16Length())} {
+			for precision, tolerance := range []float64{Float32: 1e-6, Int16: int16Tolerance} {
 				p, got := Precision(precision), randomWindow(rng, a.Rows, b.Cols)
 				l.Set(a, p)
 				r.Set(b, p)
