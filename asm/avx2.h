@@ -31,9 +31,6 @@
 // LOAD_TAIL zeroes the other lanes.
 #define LOAD_TAIL(mem, v) VMASKMOVPS mem, Y15, v
 
-// sum -= factor * mem, in the tail's lanes.
-#define DEDUCT_TAIL(mem, factor, sum) LOAD_TAIL(mem, Y14); VFNMADD231PS Y14, factor, sum
-
 // STORE_TAIL writes 8, or 4, 2 and 1 values: a masked store is microcoded on AMD.
 #define STORE_TAIL(v, mem) \
 	TESTB        $8, CX; \

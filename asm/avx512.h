@@ -28,7 +28,6 @@
 	KMOVW R10, K1
 
 #define LOAD_TAIL(mem, v) VMOVUPS.Z mem, K1, v
-#define DEDUCT_TAIL(mem, factor, sum) LOAD_TAIL(mem, Z14); VFNMADD231PS Z14, factor, sum
 #define STORE_TAIL(v, mem) VMOVUPS v, K1, mem
 
 #define MOVE_IF(a, test, b, src, dst) \

@@ -70,8 +70,11 @@ row: \
 	FLUSH_SUMS(VECTORS); \
 	NEXT_ROW(row)
 
-#define MINUS_TOTAL V12
+// sum -= factor * mem. A wide strip leaves only the scratch register for its tail.
 #define DEDUCT_WHOLE(mem, factor, sum) VFNMADD231PS mem, factor, sum
+#define DEDUCT_TAIL(mem, factor, sum) LOAD_TAIL(mem, V14); DEDUCT_WHOLE(V14, factor, sum)
+
+#define MINUS_TOTAL V12
 #define DEDUCT_OTHER(DEDUCT, offset, sum, spare) DEDUCT(offset(DX), WEIGHT, sum)
 #define ADD_OWN(DEDUCT, offset, sum, spare) DEDUCT(offset(SI), MINUS_TOTAL, sum)
 

@@ -26,13 +26,11 @@
 	STORE(V0, DST_I)
 
 // if x[i] - y[i] > alpha { goto found }
-#define TEST_GAP(LOAD, STORE) \
-	LOAD(X_I, V0); \
-	LOAD(Y_I, V1); \
-	VSUBPS V1, V0, V0; \
-	LANE_BITS(ALPHA, LT, V0, R8); \
-	TESTL  R8, R8; \
-	JNZ    found
+#define TEST_GAP(LOAD, STORE) SUB(LOAD, LEAVE_IF_ABOVE)
+#define LEAVE_IF_ABOVE(gap, mem) \
+	LANE_BITS(ALPHA, LT, gap, R8); \
+	TESTL R8, R8; \
+	JNZ   found
 
 // AX = the first i that passes TEST_GAP, or with none at least the length.
 #define FIND_GAP \

@@ -112,7 +112,7 @@ func addPairGradientsGo(dst, x, y Block, links Links, weight []float32) {
 // each row's sum, which halves the work; but its rounding error is in proportion
 // to the rows' lengths, and not to their distances.
 func PairGradients(dst, x, y Block, links Links, weight []float32) {
-	if links.check(x, y, weight); sameShape(dst, x) && x.Cols > 0 {
+	if links.check(x, y, weight); sameShape(dst, x) {
 		pairGradients(dst, x, y, links, weight)
 	}
 }

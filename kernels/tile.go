@@ -17,7 +17,7 @@ func PanelWidth() int {
 // TileHeight is a multiple of the number of rows in every tier's tile.
 const TileHeight = 30
 
-// MaxTileRows is the most rows in one Tile.
+// MaxTileRows is the most rows in one Tile, so that Winograd's terms for them fit the stack.
 const MaxTileRows = 16 * TileHeight
 
 // HasInt16 reports whether the active tier has a fast Tile for int16.
